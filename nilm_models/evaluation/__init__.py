@@ -1,0 +1,1 @@
+"""Splitting, running, scoring and comparing."""

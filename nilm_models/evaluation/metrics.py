@@ -1,0 +1,72 @@
+"""Classification metrics from confusion counts. Each takes any leading axes, so resamples cost one call."""
+
+import numpy as np
+
+from nilm_models.cycles import Array
+
+
+def confusion(truth: Array, predicted: Array, classes: int) -> Array:
+    """Counts of class indices, true class × predicted class."""
+    cells = truth.astype(np.int64) * classes + predicted
+    return np.bincount(cells, minlength=classes * classes).reshape(classes, classes)
+
+
+def _ratio(numerator: Array, denominator: Array) -> Array:
+    return np.divide(numerator, denominator, out=np.zeros(np.shape(denominator)), where=denominator != 0)
+
+
+def margins(counts: Array) -> tuple[Array, Array, Array]:
+    """Per class: events named rightly, events of the class, and events given its name."""
+    return np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2)
+
+
+def precision(counts: Array) -> Array:
+    hits, _, named = margins(counts)
+    return _ratio(hits, named)
+
+
+def recall(counts: Array) -> Array:
+    hits, support, _ = margins(counts)
+    return _ratio(hits, support)
+
+
+def f1_from_margins(hits: Array, support: Array, named: Array) -> Array:
+    return _ratio(2 * hits, support + named)
+
+
+def f1(counts: Array) -> Array:
+    return f1_from_margins(*margins(counts))
+
+
+def macro_f1_from_margins(hits: Array, support: Array, named: Array) -> Array:
+    present = support > 0
+    return _ratio((f1_from_margins(hits, support, named) * present).sum(axis=-1), present.sum(axis=-1))
+
+
+def macro_f1(counts: Array) -> Array:
+    """The mean F1 of the classes that have test events. Naming any other class is a miss, and no more."""
+    return macro_f1_from_margins(*margins(counts))
+
+
+def accuracy(counts: Array) -> Array:
+    hits, support, _ = margins(counts)
+    return _ratio(hits.sum(axis=-1), support.sum(axis=-1))
+
+
+def _agreement(counts: Array) -> tuple[Array, Array, Array, Array]:
+    hits, support, named = (margin.astype(float) for margin in margins(counts))
+    total = support.sum(axis=-1)
+    return hits.sum(axis=-1) * total - (support * named).sum(axis=-1), total**2, support, named
+
+
+def mcc(counts: Array) -> Array:
+    """Matthews' correlation coefficient for several classes (Gorodkin 2004)."""
+    beyond_chance, squared, support, named = _agreement(counts)
+    spread = (squared - (support**2).sum(axis=-1)) * (squared - (named**2).sum(axis=-1))
+    return _ratio(beyond_chance, np.sqrt(spread))
+
+
+def kappa(counts: Array) -> Array:
+    """Cohen's kappa."""
+    beyond_chance, squared, support, named = _agreement(counts)
+    return _ratio(beyond_chance, squared - (support * named).sum(axis=-1))

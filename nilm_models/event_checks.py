@@ -1,0 +1,152 @@
+"""What the arrays of an event set must be, and the message for each way of getting them wrong."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nilm_models.cycles import Array, Cycles, Units
+from nilm_models.errors import InputError, first_few
+from nilm_models.names import MAX_NAME_LENGTH, tidy, unify
+
+FORMAT_VERSION = 1
+MAX_EVENTS = 1_000_000
+MAX_MAGNITUDE = 1e10
+MIN_SAMPLES_PER_CYCLE = 8
+
+REQUIRED = ("current", "voltage", "label", "sample_rate", "mains_frequency")
+GROUPS = ("house", "device", "recording")
+KNOWN = (*REQUIRED, *GROUPS, "direction", "time", "units", "simulated", "format_version")
+DIRECTIONS = {"on": "on", "1": "on", "true": "on", "change": "change"} | dict.fromkeys(("off", "0", "-1", "false"), "off")
+
+
+def _meant(name: str) -> str:
+    return name.strip().lower().removesuffix("s").removesuffix("_id")
+
+
+def is_ours(name: str) -> bool:
+    """Whether an array is part of the format, or named so nearly like one that it must be meant as it."""
+    return name in KNOWN or _meant(name) in KNOWN
+
+
+def check_names(arrays: Mapping[str, Array]) -> None:
+    for name in arrays:
+        # Passing over `houses` in silence would let a house sit on both sides of a split.
+        if name not in KNOWN and is_ours(name) and _meant(name) not in arrays:
+            raise InputError(f"It has an array '{name}': name it '{_meant(name)}'.")
+    if missing := [name for name in REQUIRED if name not in arrays]:
+        raise InputError(f"It lacks {first_few(missing)}. An event set needs {', '.join(REQUIRED)}.")
+    if "format_version" in arrays and _scalar("format_version", arrays) > FORMAT_VERSION:
+        raise InputError("It was written by a newer NILM Arena. Upgrade to read it.")
+
+
+def checked_cycles(arrays: Mapping[str, Array]) -> Cycles:
+    if (shapes := (arrays["voltage"].shape, arrays["current"].shape))[0] != shapes[1]:
+        raise InputError(f"'voltage' has shape {shapes[0]} but 'current' has {shapes[1]}; they must match.")
+    voltage, current = (_waveforms(name, arrays[name]) for name in ("voltage", "current"))
+    rate, frequency = _scalar("sample_rate", arrays), _scalar("mains_frequency", arrays)
+    if not 40 <= frequency <= 70:
+        raise InputError(f"'mains_frequency' is {frequency:g}; give it in hertz, near 50 or 60.")
+    if rate / frequency < MIN_SAMPLES_PER_CYCLE:
+        raise InputError(
+            f"'sample_rate' is {rate:g} Hz, under {MIN_SAMPLES_PER_CYCLE} samples a cycle. Give it in hertz."
+        )
+    cycles = Cycles(voltage, current, rate, frequency, _units(arrays))
+    spanned = cycles.samples * frequency / rate
+    if abs(spanned - cycles.periods) > max(0.05, 1.01 * frequency / rate):
+        raise InputError(
+            f"{cycles.samples} samples at {rate:g} Hz are {spanned:.2f} cycles of {frequency:g} Hz mains, and "
+            "events must be whole cycles. Check 'sample_rate', 'mains_frequency' and the order of the axes."
+        )
+    _check_voltage_is_mains(cycles)
+    return cycles
+
+
+def _check_voltage_is_mains(cycles: Cycles) -> None:
+    """Catch swapped arrays, swapped axes and a wrong rate, which would otherwise train on nonsense."""
+    sample = cycles[:: max(1, len(cycles) // 500)]
+    power = np.abs(np.fft.rfft(sample.voltage.astype(float))[..., 1:]).sum(axis=1) ** 2
+    share = power[:, cycles.periods - 1] / np.maximum(power.sum(axis=1), 1e-30)
+    if np.median(share) < 0.8:
+        raise InputError(
+            f"'voltage' is not a {cycles.mains_frequency:g} Hz sine at {cycles.sample_rate:g} samples a second. "
+            "Check that voltage and current are not swapped, that the last axis is time, and 'sample_rate'."
+        )
+
+
+def _waveforms(name: str, array: Array) -> Array:
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"'{name}' must hold real numbers, not {array.dtype.name}.")
+    if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[1] not in (1, 2, 3)):
+        raise InputError(
+            f"'{name}' has shape {array.shape}; it must be events × samples, or events × phases × samples "
+            "with up to three phases."
+        )
+    if not 0 < len(array) <= MAX_EVENTS:
+        raise InputError(f"'{name}' holds {len(array):,} events; an event set holds 1 to {MAX_EVENTS:,}.")
+    if array.shape[-1] < MIN_SAMPLES_PER_CYCLE:
+        raise InputError(f"'{name}' has shape {array.shape}: its last axis must be the samples of a cycle.")
+    with np.errstate(over="ignore"):
+        waveforms = np.ascontiguousarray(array.reshape(len(array), -1, array.shape[-1]), dtype=np.float32)
+    if len(bad := np.flatnonzero(~(np.abs(waveforms) < MAX_MAGNITUDE).all(axis=(1, 2)))):
+        raise InputError(
+            f"'{name}' has NaN, infinite or absurdly large values in events {first_few(bad)} (counted from 0). "
+            "Remove or repair those events."
+        )
+    return waveforms
+
+
+def _scalar(name: str, arrays: Mapping[str, Array]) -> float:
+    values = np.unique(arrays[name])
+    if values.dtype.kind not in "fiu" or len(values) != 1 or not np.isfinite(values[0]):
+        raise InputError(f"'{name}' must be one number for the whole set, not {first_few(values, 3) or 'empty'}.")
+    return float(values[0])
+
+
+def _units(arrays: Mapping[str, Array]) -> Units:
+    units = arrays["units"].ravel().tolist() if "units" in arrays else ["si"]
+    if units not in (["si"], ["uncalibrated"]):
+        raise InputError(f"'units' must be 'si' (volts and amps) or 'uncalibrated', not {first_few(units)}.")
+    return "si" if units == ["si"] else "uncalibrated"
+
+
+def _one_per_event(name: str, array: Array, events: int) -> Array:
+    if array.shape not in ((events,), (events, 1)):
+        raise InputError(f"'{name}' has shape {array.shape}, but there are {events:,} events: give one value each.")
+    return array.ravel()
+
+
+def checked_text(name: str, array: Array, events: int) -> Array:
+    """One name an event, from text or whole numbers."""
+    values = _one_per_event(name, array, events)
+    if values.dtype.kind == "f" and np.isfinite(values).all() and (values == values.round()).all():
+        values = values.astype(np.int64)
+    if values.dtype.kind == "S":
+        values = np.char.decode(values, "utf-8", "backslashreplace")
+    if values.dtype.kind not in "Uiub":
+        raise InputError(f"'{name}' must hold text or whole numbers, with no NaN, not {values.dtype.name}.")
+    distinct, inverse = np.unique(values.astype(str), return_inverse=True)
+    text = np.array([tidy(value) for value in distinct.tolist()], dtype=str)
+    # "nan" is what a missing cell becomes on its way from pandas to an array of text.
+    if len(empty := np.flatnonzero(np.isin(text, ("", "nan"))[inverse])):
+        raise InputError(f"'{name}' is empty or NaN for events {first_few(empty)} (counted from 0).")
+    if np.char.str_len(text).max() > MAX_NAME_LENGTH:
+        raise InputError(f"'{name}' has a name of more than {MAX_NAME_LENGTH} characters.")
+    return text[inverse]
+
+
+def checked_columns(arrays: Mapping[str, Array], events: int) -> dict[str, Array]:
+    columns = {name: checked_text(name, arrays[name], events) for name in GROUPS if name in arrays}
+    columns |= {name: unify(columns[name]) for name in ("house", "device") if name in columns}
+    if "direction" in arrays:
+        given = np.char.lower(checked_text("direction", arrays["direction"], events)).tolist()
+        if unknown := set(given) - set(DIRECTIONS):
+            raise InputError(f"'direction' must be 'on', 'off' or 'change', not {first_few(sorted(unknown))}.")
+        columns["direction"] = np.array([DIRECTIONS[value] for value in given])
+    if "time" in arrays:
+        time = _one_per_event("time", arrays["time"], events)
+        if time.dtype.kind == "M":
+            time = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        if time.dtype.kind not in "fiu" or not np.isfinite(time).all():
+            raise InputError("'time' must hold seconds or datetime64 values, with no NaN.")
+        columns["time"] = time.astype(np.float64)
+    return columns

@@ -1,0 +1,14 @@
+"""Featurisers: each is its own config, and is called on cycles."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from nilm_models.features.base import Featuriser
+from nilm_models.features.frames import CycleFrames
+from nilm_models.features.images import DistanceMatrix, VIImage
+
+#: The type of a config field that takes any featuriser.
+AnyFeaturiser = Annotated[VIImage | DistanceMatrix | CycleFrames, Field(discriminator="kind")]
+
+__all__ = ["AnyFeaturiser", "CycleFrames", "DistanceMatrix", "Featuriser", "VIImage"]

@@ -1,0 +1,25 @@
+"""What every featuriser is."""
+
+from abc import abstractmethod
+
+from nilm_models.config import Config
+from nilm_models.cycles import Array, Cycles
+
+
+class Featuriser(Config):
+    """Turns cycles into a model's input. It learns nothing, so it cannot leak a test set into training.
+
+    The shape of one event's features says what they are: ``(values,)`` a vector, ``(channels, frames)``
+    a sequence, ``(channels, rows, columns)`` an image. It depends on the number of phases but never on
+    the sample rate or the mains frequency.
+    """
+
+    kind: str
+
+    @abstractmethod
+    def shape(self, phases: int) -> tuple[int, ...]:
+        """The shape of one event's features."""
+
+    @abstractmethod
+    def __call__(self, cycles: Cycles) -> Array:
+        """Float32 features, events × `shape`."""

@@ -1,0 +1,1 @@
+"""Models: configs, presets and the trained classifiers that they build."""

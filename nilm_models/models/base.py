@@ -1,0 +1,158 @@
+"""The one door that every model uses: a config builds a model, which fits, predicts and saves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from nilm_models.config import Config
+from nilm_models.cycles import Array, Cycles, Units
+from nilm_models.errors import InputError
+from nilm_models.events import EventSet
+
+
+@dataclass(frozen=True)
+class Step:
+    """How far one fit has come: ``done`` of ``total`` steps over all its stages, and the latest loss."""
+
+    stage: str
+    done: int
+    total: int
+    loss: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What a fit may use beside its events. None of it holds test data.
+
+    ``groups`` has an integer an event. Inner splits keep each group whole, as the outer split does.
+    ``backbones`` has the trained models that the config names, by its `ModelConfig.backbone_names`.
+    """
+
+    groups: Array
+    report: Callable[[Step], None] = lambda step: None
+    backbones: Mapping[str, "Model"] = field(default_factory=dict)
+
+
+class ModelConfig(Config):
+    """Describes a model. Its module imports neither torch nor scikit-learn; `build` does."""
+
+    kind: str
+
+    #: Whether it trains with torch, and so is better sent to a GPU.
+    neural: ClassVar[bool] = False
+
+    @classmethod
+    def presets(cls) -> dict[str, "Preset"]:
+        """The named configs of this kind."""
+        return {}
+
+    @abstractmethod
+    def build(self, seed: int = 0) -> "Model":
+        """A model that is not trained yet."""
+
+    def check(self, *, events: int, phases: int, classes: int) -> None:
+        """Raise an `InputError` if this cannot train on data of that size. Called before a run queues."""
+
+    def memory(self, *, events: int, phases: int, classes: int) -> int:
+        """A rough count of the bytes that one fit needs beyond the libraries and the events themselves."""
+        return 0
+
+    def backbone_names(self) -> list[str]:
+        """The trained models that this starts from: saved files for the command, entries on the site."""
+        return []
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A named config, with one sentence on what it is."""
+
+    summary: str
+    config: ModelConfig
+
+
+ConfigT = TypeVar("ConfigT", bound=ModelConfig)
+
+
+class Model(ABC, Generic[ConfigT]):
+    """A classifier of cycles that owns its featuriser.
+
+    Subclasses write `_fit`, `_predict_proba`, `_state`, `_restore` and `size`. After `fit`, ``classes``
+    names the columns of `predict_proba`, and ``seen`` holds the fingerprints of all the events that it
+    or its backbones were trained on.
+    """
+
+    classes: list[str]
+    phases: int
+    units: Units
+    seen: Array
+
+    def __init__(self, config: ConfigT, seed: int = 0) -> None:
+        self.config = config
+        self.seed = seed
+        self.device = "cpu"
+        #: Named figures about the fit that are worth reporting, such as a λ chosen on an inner split.
+        self.notes: dict[str, float] = {}
+        #: Seconds of training that a cache spared this fit. They still count as the model's cost.
+        self.reused_seconds = 0.0
+
+    def fit(self, events: EventSet, training: Training | None = None) -> Self:
+        """Train on all of ``events``."""
+        from nilm_models.evaluation.groups import widest_groups
+
+        training = training or Training(widest_groups(events)[1])
+        self.classes, self.phases, self.units = events.classes, events.cycles.phases, events.cycles.units
+        if len(self.classes) < 2:
+            raise InputError(f"All training events are '{self.classes[0]}'; a model needs two classes or more.")
+        self.config.check(events=len(events), phases=self.phases, classes=len(self.classes))
+        self.seen = np.unique(np.concatenate([events.fingerprints, *(b.seen for b in training.backbones.values())]))
+        self._fit(events, np.searchsorted(self.classes, events.label), training)
+        return self
+
+    def predict_proba(self, cycles: Cycles) -> Array:
+        """Float32 probabilities, events × ``classes``."""
+        if cycles.units != self.units:
+            kinds = {"si": "volts and amps", "uncalibrated": "uncalibrated counts"}
+            raise InputError(f"The model was trained on {kinds[self.units]}, but these are {kinds[cycles.units]}.")
+        if cycles.phases != self.phases:
+            raise InputError(f"The model was trained on {self.phases} phase(s), but these have {cycles.phases}.")
+        if not len(cycles):
+            return np.zeros((0, len(self.classes)), dtype=np.float32)
+        return np.asarray(self._predict_proba(cycles), dtype=np.float32)
+
+    def predict(self, cycles: Cycles) -> Array:
+        """The likeliest class name of each event."""
+        return np.array(self.classes)[self.predict_proba(cycles).argmax(axis=1)]
+
+    def attention(self, cycles: Cycles) -> dict[str, Array]:
+        """Where the model looks, for each named scale: events × frames. Empty for most models."""
+        return {}
+
+    def save(self, path: str | Path) -> None:
+        """Write one file, with no pickle in it, that `nilm_models.load_model` reads."""
+        from nilm_models.models.saving import save_model
+
+        save_model(self, Path(path))
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many numbers the trained model holds."""
+
+    @abstractmethod
+    def _fit(self, events: EventSet, target: Array, training: Training) -> None:
+        """Train, repeatably for ``self.seed``. ``target`` indexes ``self.classes``."""
+
+    @abstractmethod
+    def _predict_proba(self, cycles: Cycles) -> Array: ...
+
+    @abstractmethod
+    def _state(self) -> dict[str, bytes]:
+        """What was learnt, as named files."""
+
+    @abstractmethod
+    def _restore(self, state: Mapping[str, bytes]) -> None:
+        """Undo `_state`. ``classes``, ``phases`` and ``units`` are already set."""

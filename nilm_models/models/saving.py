@@ -1,0 +1,68 @@
+"""The saved model: a zip of a JSON manifest and the model's own files, never a pickle."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from nilm_models.arrays import MAX_UNPACKED_BYTES, Source
+from nilm_models.cycles import Units
+from nilm_models.errors import InputError
+from nilm_models.models.base import Model
+from nilm_models.models.registry import parse_config
+
+FORMAT_VERSION = 1
+STATE = "state/"
+
+
+class Manifest(BaseModel):
+    format_version: int
+    config: dict[str, Any]
+    seed: int
+    classes: list[str]
+    phases: int
+    units: Units
+    notes: dict[str, float]
+
+
+def save_model(model: Model, path: Path) -> None:
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        config=model.config.model_dump(mode="json"),
+        seed=model.seed,
+        classes=model.classes,
+        phases=model.phases,
+        units=model.units,
+        notes=model.notes,
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("model.json", manifest.model_dump_json(indent=2))
+        archive.writestr("seen.u64", model.seen.astype("<u8").tobytes())
+        for name, content in model._state().items():
+            archive.writestr(STATE + name, content)
+
+
+def load_model(source: Source) -> Model:
+    """Read a model that `Model.save` wrote."""
+    name = Path(source).name if isinstance(source, str | Path) else "The model"
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
+            manifest = Manifest.model_validate_json(archive.read("model.json"))
+            seen = np.frombuffer(archive.read("seen.u64"), dtype="<u8")
+            state = {n.removeprefix(STATE): archive.read(n) for n in archive.namelist() if n.startswith(STATE)}
+    except OSError as error:
+        raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError) as error:
+        raise InputError(f"{name} is damaged, or is not a model saved by NILM Arena.") from error
+    if manifest.format_version > FORMAT_VERSION:
+        raise InputError(f"{name} was saved by a newer NILM Arena. Upgrade to read it.")
+    model = parse_config(manifest.config).build(manifest.seed)
+    model.classes, model.phases, model.units = manifest.classes, manifest.phases, manifest.units
+    model.seen, model.notes = seen, manifest.notes
+    model._restore(state)
+    return model

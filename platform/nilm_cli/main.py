@@ -1,0 +1,31 @@
+"""The `nilm-arena` command. Each subcommand imports the heavy parts only when it runs."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from nilm_cli.output import err
+from nilm_client.errors import ArenaError
+from nilm_models.errors import InputError
+
+COMMAND_MODULES = ("evaluating", "recordings", "identifying", "papers", "hosting", "remote")
+
+app = typer.Typer(
+    help="A benchmark for identifying appliances from high-frequency voltage and current.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in COMMAND_MODULES:
+    if find_spec(f"nilm_cli.{module}"):
+        app.add_typer(import_module(f"nilm_cli.{module}").commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="nilm-arena")
+    except (InputError, ArenaError) as error:
+        err.print(f"Error: {error}", style="red")
+        sys.exit(1)

@@ -1,0 +1,68 @@
+"""Simulated event sets."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from nilm_models.errors import InputError
+from nilm_models.events import EventSet
+from nilm_models.simulator.house import CURRENT_NOISE, VOLTAGE_NOISE, House, Meter
+
+DAY = 86_400.0
+
+
+def simulate_events(
+    houses: int = 12,
+    events_per_device: int = 4,
+    phases: int = 1,
+    sample_rate: float = 6000.0,
+    mains_frequency: float = 50.0,
+    seed: int = 0,
+) -> EventSet:
+    """One steady cycle an event, from houses that each have their own device of every appliance type.
+
+    A recording is one run of one device: a switch-on, then a switch-off. ``sample_rate`` is rounded to a
+    whole number of samples a cycle.
+    """
+    if min(houses, events_per_device) < 1:
+        raise InputError("A simulation needs at least one house and one event a device.")
+    meter = Meter(phases, sample_rate, mains_frequency)
+    rows: list[dict[str, Any]] = []
+    for number in range(houses):
+        house = House.draw(number, meter, seed)
+        rows += _events(house, meter, events_per_device, np.random.default_rng([seed, number, 2]))
+    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return EventSet.from_arrays(
+        **columns,
+        sample_rate=meter.samples * mains_frequency,
+        mains_frequency=mains_frequency,
+        simulated=True,
+    )
+
+
+def _events(house: House, meter: Meter, count: int, rng: Generator) -> Iterator[dict[str, Any]]:
+    for device in house.devices:
+        for index in range(count):
+            run, off = divmod(index, 2)
+            if not off:
+                supply, load, start = (
+                    house.voltage(rng),
+                    device.draw_load(rng),
+                    (run + rng.random() / 2) * DAY,
+                )
+            voltage = supply * rng.normal(1, 0.002)
+            current = device.current(voltage, meter.volts, load * rng.normal(1, 0.01))
+            yield {
+                "voltage": meter.sampled(voltage)
+                + rng.normal(0, VOLTAGE_NOISE, (meter.phases, meter.samples)),
+                "current": meter.sampled(current)
+                + rng.normal(0, CURRENT_NOISE, (meter.phases, meter.samples)),
+                "label": device.appliance.label,
+                "house": house.name,
+                "device": device.name,
+                "recording": f"{device.name}-{run + 1}",
+                "direction": "off" if off else "on",
+                "time": round(start + off * rng.uniform(60, 1800), 3),
+            }

@@ -5,10 +5,22 @@ from typing import Annotated
 from pydantic import Field
 
 from nilm_models.features.base import Featuriser
+from nilm_models.features.electrical import ElectricalFeatures
 from nilm_models.features.frames import CycleFrames
 from nilm_models.features.images import DistanceMatrix, VIImage
+from nilm_models.features.shape import ShapeFeatures
 
 #: The type of a config field that takes any featuriser.
-AnyFeaturiser = Annotated[VIImage | DistanceMatrix | CycleFrames, Field(discriminator="kind")]
+AnyFeaturiser = Annotated[
+    VIImage | DistanceMatrix | CycleFrames | ElectricalFeatures | ShapeFeatures, Field(discriminator="kind")
+]
 
-__all__ = ["AnyFeaturiser", "CycleFrames", "DistanceMatrix", "Featuriser", "VIImage"]
+__all__ = [
+    "AnyFeaturiser",
+    "CycleFrames",
+    "DistanceMatrix",
+    "ElectricalFeatures",
+    "Featuriser",
+    "ShapeFeatures",
+    "VIImage",
+]

@@ -36,7 +36,7 @@ class TrueEvent:
 
 @dataclass(eq=False)
 class Run:
-    """A device's time on, from sample ``start`` up to ``stop``. ``inrush`` is what starting adds to ``steady``."""
+    """A device on from sample ``start`` to ``stop``. ``inrush`` is what starting adds to ``steady``."""
 
     device: Device
     start: int

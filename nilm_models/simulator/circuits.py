@@ -122,7 +122,7 @@ class Rectifier(Circuit):
 
 @dataclass(frozen=True)
 class Ballast(Circuit):
-    """A discharge lamp behind a choke. The arc holds ``arc`` volts against whichever way the current flows."""
+    """A discharge lamp behind a choke. Its ``arc`` voltage opposes the current, whichever way it flows."""
 
     arc: float = 0.45
     capacitor: float = 0.0

@@ -1,0 +1,76 @@
+"""What an electrician would measure: powers, factors and harmonics."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from nilm_models.cycles import Array, Cycles, synthesise
+from nilm_models.features.base import Featuriser
+
+#: Amps below any meter's noise. It keeps logarithms and ratios finite where no current flows.
+FLOOR = 1e-4
+
+
+def ranked_harmonics(cycles: Cycles, highest: int | None = None) -> tuple[Array, Array]:
+    """`Cycles.harmonics` with the most loaded phase first, so that wiring does not change an appliance.
+
+    Given ``highest``, there are exactly the orders 0 to ``highest``; those that the rate cannot hold are 0.
+    """
+    voltage, current = cycles.harmonics()
+    if highest is not None:
+        padding = ((0, 0), (0, 0), (0, max(0, highest + 1 - voltage.shape[-1])))
+        voltage, current = (np.pad(x[..., : highest + 1], padding) for x in (voltage, current))
+    order = np.argsort(-rms(current), axis=1, kind="stable")[..., None]
+    return np.take_along_axis(voltage, order, axis=1), np.take_along_axis(current, order, axis=1)
+
+
+def mean_product(first: Array, second: Array) -> Array:
+    """The mean over a cycle of the product of two signals, from their harmonics."""
+    products = (first * second.conj()).real
+    return np.asarray((products.sum(axis=-1) + products[..., 0]) / 2)
+
+
+def rms(harmonics: Array) -> Array:
+    return np.asarray(np.sqrt(mean_product(harmonics, harmonics)))
+
+
+class ElectricalFeatures(Featuriser):
+    """For each phase, the most loaded first: P, Q, power factor, crest factor, Fryze's active and
+    non-active current, and the harmonics of the current.
+
+    Amplitudes are on a logarithmic scale, and harmonics are shares of the largest phase's RMS current.
+    Odd harmonics keep their angle. Even ones do not, as it turns over with the plug.
+    """
+
+    kind: Literal["electrical"] = "electrical"
+    harmonics: int = Field(11, ge=3, le=49, description="The highest order of harmonic to use.")
+
+    def shape(self, phases: int) -> tuple[int, ...]:
+        return (phases * (8 + self.harmonics + 1 + 2 * ((self.harmonics + 1) // 2)),)
+
+    def __call__(self, cycles: Cycles) -> Array:
+        voltage, current = ranked_harmonics(cycles, max(self.harmonics, 25))
+        volts, amps = rms(voltage) + FLOOR, rms(current) + FLOOR
+        active_power = mean_product(voltage, current)
+        reactive_power = (voltage[..., 1] * current[..., 1].conj()).imag / 2
+        active = active_power / volts
+        non_active = np.sqrt(np.maximum(amps**2 - active**2, 0))
+        peak = np.abs(synthesise(current, 128)).max(axis=-1)
+        largest = amps[:, :1]
+        totals = [
+            np.arcsinh(active_power),
+            np.arcsinh(reactive_power),
+            active / largest,
+            peak / largest,
+            np.log(amps),
+            np.log(np.abs(active) + FLOOR),
+            np.log(non_active + FLOOR),
+            np.log(non_active / largest + 0.01),
+        ]
+        shares = current[..., : self.harmonics + 1] / largest[..., None]
+        odd = shares[..., 1::2]
+        parts = [np.stack(totals, axis=-1), np.sqrt(np.abs(shares)), odd.real, odd.imag]
+        return np.concatenate(parts, axis=-1, dtype=np.float32).reshape(
+            len(cycles), *self.shape(cycles.phases)
+        )

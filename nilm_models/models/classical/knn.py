@@ -1,0 +1,81 @@
+"""Nearest neighbours."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.evaluation.groups import inner_folds
+from nilm_models.events import EventSet
+from nilm_models.features import AnyFeaturiser, ElectricalFeatures
+from nilm_models.models.base import ModelConfig, Preset, Training
+from nilm_models.models.classical.learnt import (
+    BATCH,
+    ArrayModel,
+    scaling,
+    squared_distances,
+    standardised,
+    vector_bytes,
+    vectors,
+)
+from nilm_models.models.classical.tuning import at_most, best_candidate
+
+CANDIDATES = (1, 3, 5, 9, 15)
+#: Tuning costs the square of the events, so it looks at no more than these.
+TUNING_EVENTS = 5000
+
+
+class KnnConfig(ModelConfig):
+    """The nearest training events in standardised features vote, the nearer ones with more weight."""
+
+    kind: Literal["knn"] = "knn"
+    features: AnyFeaturiser = Field(ElectricalFeatures(), description="What distances are measured in.")
+    neighbours: int | None = Field(
+        None, ge=1, le=100, description="How many events vote. Empty chooses 1 to 15 on inner folds."
+    )
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        return {"knn": Preset("Nearest neighbours on powers and harmonics.", cls())}
+
+    def build(self, seed: int = 0) -> "Knn":
+        return Knn(self, seed)
+
+    def memory(self, *, events: int, phases: int, classes: int) -> int:
+        return 3 * vector_bytes(self.features, events, phases) + 12 * max(
+            BATCH * events, TUNING_EVENTS**2 // 4
+        )
+
+
+class Knn(ArrayModel[KnnConfig]):
+    def _fit(self, events: EventSet, target: Array, training: Training) -> None:
+        features = vectors(self.config.features, events.cycles)
+        self.learnt = scaling(features)
+        known = standardised(features, self.learnt)
+        if (neighbours := self.config.neighbours) is None:
+            rows = at_most(TUNING_EVENTS, target, self.seed)
+            self.notes["neighbours"] = neighbours = self._choose(
+                known[rows], target[rows], training.groups[rows]
+            )
+        self.learnt |= {"known": known, "target": target, "neighbours": np.array(neighbours)}
+
+    def _choose(self, known: Array, target: Array, groups: Array) -> int:
+        votes = np.zeros((len(CANDIDATES), len(target), len(self.classes)))
+        for train, held in inner_folds(target, groups, seed=self.seed):
+            distances = squared_distances(known[held], known[train])
+            votes[:, held] = [self._votes(distances, target[train], count) for count in CANDIDATES]
+        return CANDIDATES[best_candidate(votes, target)]
+
+    def _votes(self, distances: Array, target: Array, neighbours: int) -> Array:
+        neighbours = min(neighbours, len(target))
+        nearest = np.argpartition(distances, neighbours - 1, axis=1)[:, :neighbours]
+        weights = 1 / np.sqrt(np.take_along_axis(distances, nearest, axis=1) + 1e-3)
+        votes = np.zeros((len(distances), len(self.classes)))
+        np.add.at(votes, (np.arange(len(distances))[:, None], target[nearest]), weights)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def _probabilities(self, cycles: Cycles) -> Array:
+        features = standardised(vectors(self.config.features, cycles), self.learnt)
+        distances = squared_distances(features, self.learnt["known"])
+        return self._votes(distances, self.learnt["target"], int(self.learnt["neighbours"]))

@@ -1,0 +1,89 @@
+"""Models whose whole state is plain arrays.
+
+Libraries may train them, but prediction needs only NumPy. So a saved model outlives any library's
+upgrade, and a stranger's file can hold nothing that runs or that reaches unchecked memory.
+"""
+
+import io
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+
+import numpy as np
+
+from nilm_models.arrays import read_npz
+from nilm_models.cycles import Array, Cycles
+from nilm_models.errors import InputError
+from nilm_models.features import Featuriser
+from nilm_models.models.base import ConfigT, Model
+
+STATE_FILE = "arrays.npz"
+#: Events predicted at a time, which bounds the memory of a prediction.
+BATCH = 512
+
+
+class ArrayModel(Model[ConfigT]):
+    """Subclasses fill ``learnt`` in `_fit`, and write `_probabilities`."""
+
+    learnt: dict[str, Array]
+
+    @abstractmethod
+    def _probabilities(self, cycles: Cycles) -> Array:
+        """Events × classes, for at most `BATCH` events."""
+
+    @property
+    def size(self) -> int:
+        return sum(array.size for array in self.learnt.values())
+
+    def _predict_proba(self, cycles: Cycles) -> Array:
+        starts = range(0, len(cycles), BATCH)
+        return np.concatenate([self._probabilities(cycles[start : start + BATCH]) for start in starts])
+
+    def _state(self) -> dict[str, bytes]:
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, **self.learnt)
+        return {STATE_FILE: file.getvalue()}
+
+    def _restore(self, state: Mapping[str, bytes]) -> None:
+        """Load the arrays, and try them on one event, so that damage shows now and not in the middle of a run."""
+        try:
+            self.learnt = read_npz(io.BytesIO(state[STATE_FILE]))
+            if not all(np.isfinite(array).all() for array in self.learnt.values()):
+                raise ValueError("it holds NaN or infinite values")
+            sine = np.sin(np.arange(32, dtype=np.float32) * np.pi / 16).reshape(1, 1, -1)
+            wave = sine.repeat(min(self.phases, 3), axis=1)
+            if self._probabilities(Cycles(wave, wave, 1600, 50)).shape != (1, len(self.classes)):
+                raise ValueError("its arrays do not match its classes")
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise InputError(f"The saved model is damaged: {error}") from error
+
+
+def vectors(featuriser: Featuriser, cycles: Cycles) -> Array:
+    """Any featuriser's output as events × values."""
+    return featuriser(cycles).reshape(len(cycles), -1)
+
+
+def vector_bytes(featuriser: Featuriser, events: int, phases: int) -> int:
+    return 4 * events * math.prod(featuriser.shape(phases))
+
+
+def scaling(features: Array) -> dict[str, Array]:
+    """The ``mean`` and ``spread`` that `standardised` applies.
+
+    A value that hardly varies, such as a pixel that one event lights, is not blown up to rule all others.
+    """
+    spread = features.std(axis=0)
+    return {"mean": features.mean(axis=0), "spread": np.maximum(spread, 0.1 * spread.mean() + 1e-6)}
+
+
+def standardised(features: Array, learnt: Mapping[str, Array]) -> Array:
+    return np.asarray((features - learnt["mean"]) / learnt["spread"])
+
+
+def squared_distances(first: Array, second: Array) -> Array:
+    """Rows of ``first`` × rows of ``second``."""
+    distances = first @ second.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", first, first)[:, None]
+    distances += np.einsum("ij,ij->i", second, second)
+    return np.asarray(np.maximum(distances, 0, out=distances))

@@ -1,0 +1,36 @@
+"""The science of NILM Arena, usable alone: event sets, features, models and their evaluation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nilm_models.cycles import Cycles as Cycles
+    from nilm_models.errors import InputError as InputError
+    from nilm_models.evaluation.run import Report as Report
+    from nilm_models.evaluation.run import evaluate as evaluate
+    from nilm_models.events import EventSet as EventSet
+    from nilm_models.models.registry import parse_config as parse_config
+    from nilm_models.models.registry import presets as presets
+    from nilm_models.models.saving import load_model as load_model
+
+# Resolved on first use, so that the command and the client start without SciPy.
+_HOMES = {
+    "Cycles": "cycles",
+    "EventSet": "events",
+    "InputError": "errors",
+    "Report": "evaluation.run",
+    "evaluate": "evaluation.run",
+    "load_model": "models.saving",
+    "parse_config": "models.registry",
+    "presets": "models.registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nilm_models' has no attribute {name!r}")
+    return getattr(import_module(f"nilm_models.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -44,7 +44,9 @@ def read_npz(source: Source, wanted: Callable[[str], bool] = bool) -> dict[str, 
 
 def _read_member(archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> Array:
     with archive.open(info) as member:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
+        )
         shape, _, dtype = read_header(member)
         if dtype.hasobject:
             raise InputError(
@@ -53,6 +55,8 @@ def _read_member(archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> 
             )
         # NumPy allocates what the header claims before it reads a byte.
         if math.prod(shape) * max(dtype.itemsize, 1) > info.file_size:
-            raise InputError(f"'{name}' is damaged: its header claims a shape of {shape} that it does not hold.")
+            raise InputError(
+                f"'{name}' is damaged: its header claims a shape of {shape} that it does not hold."
+            )
         member.seek(0)
         return np.asarray(npy.read_array(member, allow_pickle=False))

@@ -16,7 +16,9 @@ MIN_SAMPLES_PER_CYCLE = 8
 REQUIRED = ("current", "voltage", "label", "sample_rate", "mains_frequency")
 GROUPS = ("house", "device", "recording")
 KNOWN = (*REQUIRED, *GROUPS, "direction", "time", "units", "simulated", "format_version")
-DIRECTIONS = {"on": "on", "1": "on", "true": "on", "change": "change"} | dict.fromkeys(("off", "0", "-1", "false"), "off")
+DIRECTIONS = {"on": "on", "1": "on", "true": "on", "change": "change"} | dict.fromkeys(
+    ("off", "0", "-1", "false"), "off"
+)
 
 
 def _meant(name: str) -> str:
@@ -98,7 +100,9 @@ def _waveforms(name: str, array: Array) -> Array:
 def _scalar(name: str, arrays: Mapping[str, Array]) -> float:
     values = np.unique(arrays[name])
     if values.dtype.kind not in "fiu" or len(values) != 1 or not np.isfinite(values[0]):
-        raise InputError(f"'{name}' must be one number for the whole set, not {first_few(values, 3) or 'empty'}.")
+        raise InputError(
+            f"'{name}' must be one number for the whole set, not {first_few(values, 3) or 'empty'}."
+        )
     return float(values[0])
 
 
@@ -111,7 +115,9 @@ def _units(arrays: Mapping[str, Array]) -> Units:
 
 def _one_per_event(name: str, array: Array, events: int) -> Array:
     if array.shape not in ((events,), (events, 1)):
-        raise InputError(f"'{name}' has shape {array.shape}, but there are {events:,} events: give one value each.")
+        raise InputError(
+            f"'{name}' has shape {array.shape}, but there are {events:,} events: give one value each."
+        )
     return array.ravel()
 
 
@@ -140,7 +146,9 @@ def checked_columns(arrays: Mapping[str, Array], events: int) -> dict[str, Array
     if "direction" in arrays:
         given = np.char.lower(checked_text("direction", arrays["direction"], events)).tolist()
         if unknown := set(given) - set(DIRECTIONS):
-            raise InputError(f"'direction' must be 'on', 'off' or 'change', not {first_few(sorted(unknown))}.")
+            raise InputError(
+                f"'direction' must be 'on', 'off' or 'change', not {first_few(sorted(unknown))}."
+            )
         columns["direction"] = np.array([DIRECTIONS[value] for value in given])
     if "time" in arrays:
         time = _one_per_event("time", arrays["time"], events)

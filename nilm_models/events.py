@@ -12,7 +12,7 @@ import numpy as np
 from nilm_models import event_checks
 from nilm_models.arrays import Source, read_npz
 from nilm_models.cycles import Array, Cycles
-from nilm_models.errors import InputError, first_few
+from nilm_models.errors import InputError
 from nilm_models.names import name_key, tidy, unify
 
 
@@ -94,9 +94,8 @@ class EventSet:
         return digest.hexdigest()
 
     def renamed(self, new_names: Mapping[str, str]) -> Self:
-        """Rename classes; giving two the same name merges them."""
+        """Rename those of the classes that are here; giving two the same name merges them."""
         by_key = {name_key(old): tidy(new) for old, new in new_names.items()}
-        if unknown := set(by_key) - {name_key(name) for name in self.classes}:
-            raise InputError(f"There is no class {first_few(sorted(unknown))} to rename.", "rename")
-        label = np.array([by_key.get(name_key(name), name) for name in self.label.tolist()])
+        classes = np.array([by_key.get(name_key(name), name) for name in self.classes])
+        label = classes[np.searchsorted(self.classes, self.label)]
         return replace(self, label=unify(event_checks.checked_text("label", label, len(self))))

@@ -106,9 +106,13 @@ class Model(ABC, Generic[ConfigT]):
         training = training or Training(widest_groups(events)[1])
         self.classes, self.phases, self.units = events.classes, events.cycles.phases, events.cycles.units
         if len(self.classes) < 2:
-            raise InputError(f"All training events are '{self.classes[0]}'; a model needs two classes or more.")
+            raise InputError(
+                f"All training events are '{self.classes[0]}'; a model needs two classes or more."
+            )
         self.config.check(events=len(events), phases=self.phases, classes=len(self.classes))
-        self.seen = np.unique(np.concatenate([events.fingerprints, *(b.seen for b in training.backbones.values())]))
+        self.seen = np.unique(
+            np.concatenate([events.fingerprints, *(b.seen for b in training.backbones.values())])
+        )
         self._fit(events, np.searchsorted(self.classes, events.label), training)
         return self
 
@@ -116,9 +120,13 @@ class Model(ABC, Generic[ConfigT]):
         """Float32 probabilities, events × ``classes``."""
         if cycles.units != self.units:
             kinds = {"si": "volts and amps", "uncalibrated": "uncalibrated counts"}
-            raise InputError(f"The model was trained on {kinds[self.units]}, but these are {kinds[cycles.units]}.")
+            raise InputError(
+                f"The model was trained on {kinds[self.units]}, but these are {kinds[cycles.units]}."
+            )
         if cycles.phases != self.phases:
-            raise InputError(f"The model was trained on {self.phases} phase(s), but these have {cycles.phases}.")
+            raise InputError(
+                f"The model was trained on {self.phases} phase(s), but these have {cycles.phases}."
+            )
         if not len(cycles):
             return np.zeros((0, len(self.classes)), dtype=np.float32)
         return np.asarray(self._predict_proba(cycles), dtype=np.float32)

@@ -45,7 +45,9 @@ def parse_config(spec: str | Mapping[str, Any] | ModelConfig) -> ModelConfig:
             raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(presets())}.", "preset")
         data = _merged(presets()[name].config.model_dump(mode="json"), data)
     if not isinstance(kind := data.get("kind"), str) or kind not in kinds():
-        problem = "A config needs a 'preset' or a 'kind'" if kind is None else f"There is no model kind {kind!r}"
+        problem = (
+            "A config needs a 'preset' or a 'kind'" if kind is None else f"There is no model kind {kind!r}"
+        )
         raise InputError(f"{problem}. The kinds are: {', '.join(kinds())}.", "config")
     return kinds()[kind].parse(data)
 
@@ -86,7 +88,9 @@ def _check_structure(text: str) -> None:
     for event in yaml.parse(text, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_CONFIG_DEPTH or isinstance(event, yaml.AliasEvent):
-            raise InputError(f"A config may nest {MAX_CONFIG_DEPTH} deep, and may not use YAML aliases.", "config")
+            raise InputError(
+                f"A config may nest {MAX_CONFIG_DEPTH} deep, and may not use YAML aliases.", "config"
+            )
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):

@@ -54,7 +54,9 @@ def load_model(source: Source) -> Model:
                 raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
             manifest = Manifest.model_validate_json(archive.read("model.json"))
             seen = np.frombuffer(archive.read("seen.u64"), dtype="<u8")
-            state = {n.removeprefix(STATE): archive.read(n) for n in archive.namelist() if n.startswith(STATE)}
+            state = {
+                n.removeprefix(STATE): archive.read(n) for n in archive.namelist() if n.startswith(STATE)
+            }
     except OSError as error:
         raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError) as error:

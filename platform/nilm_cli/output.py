@@ -35,7 +35,12 @@ def warn(message: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """Yields ``show(fraction done, what is happening)``."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
         task = progress.add_task("", total=1)
         yield lambda fraction, text: progress.update(task, completed=fraction, description=text)

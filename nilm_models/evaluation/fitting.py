@@ -1,0 +1,121 @@
+"""One fit: a model trained on one fold with one seed. The command and the site's workers both run this."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.errors import InputError
+from nilm_models.evaluation.plan import Plan
+from nilm_models.events import EventSet
+from nilm_models.models.base import Model, ModelConfig, Step, Training
+
+MAX_SEEDS = 10
+
+
+class Cost(BaseModel):
+    """What training took, and with what."""
+
+    train_seconds: float
+    model_size: int
+    device: str
+    versions: dict[str, str]
+    notes: dict[str, float]
+
+    @classmethod
+    def of_one_fit(cls, costs: Sequence[Self]) -> Self:
+        """The mean, so that it does not grow with the number of folds and seeds."""
+        names = dict.fromkeys(name for cost in costs for name in cost.notes)
+        return cls(
+            train_seconds=float(np.mean([cost.train_seconds for cost in costs])),
+            model_size=round(np.mean([cost.model_size for cost in costs])),
+            device=", ".join(sorted({cost.device for cost in costs})),
+            versions=costs[0].versions,
+            notes={name: float(np.mean([c.notes[name] for c in costs if name in c.notes])) for name in names},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """``probabilities`` are the fold's test events × the plan's classes."""
+
+    fold: int
+    seed: int
+    probabilities: Array
+    cost: Cost
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A plan with its data. It holds the test cycles without their labels, so no model can be handed them."""
+
+    plan: Plan
+    train: EventSet
+    test: Cycles
+    backbones: Mapping[str, Model] = field(default_factory=dict)
+
+    def fit(
+        self, config: ModelConfig, fold: int, seed: int, report: Callable[[Step], None] = lambda step: None
+    ) -> tuple[Fit, Model]:
+        rows = self.plan.folds[fold]
+        backbones = {name: self.backbones[name] for name in config.backbone_names()}
+        model = config.build(seed)
+        # Sums come out differently on different numbers of threads, and scores must not.
+        with threadpool_limits(1):
+            started = time.perf_counter()
+            model.fit(self.train[rows.train], Training(self.plan.group[rows.train], report, backbones))
+            seconds = time.perf_counter() - started + model.reused_seconds
+            probabilities = probabilities_of(model, self.test[rows.test], self.plan.classes)
+        libraries = ("nilm-arena", "numpy", "torch" if config.neural else "scikit-learn")
+        cost = Cost(
+            train_seconds=seconds,
+            model_size=model.size,
+            device=model.device,
+            versions={name: _version(name) for name in libraries},
+            notes=model.notes,
+        )
+        return Fit(fold, seed, probabilities, cost), model
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except ModuleNotFoundError:
+        return "source"
+
+
+def probabilities_of(model: Model, cycles: Cycles, classes: list[str]) -> Array:
+    """Events × ``classes``, with 0 for a class that the model's training fold lacked."""
+    probabilities = np.zeros((len(cycles), len(classes)), dtype=np.float32)
+    probabilities[:, np.searchsorted(classes, model.classes)] = model.predict_proba(cycles)
+    if not np.isfinite(probabilities).all():
+        raise InputError("Training diverged: the model's outputs are not finite. Try a lower learning rate.")
+    return probabilities
+
+
+def pool(plan: Plan, fits: Sequence[Fit], seeds: int) -> Array:
+    """Out-of-fold probabilities, seeds × the plan's events × classes. A missing fold means no score."""
+    if sorted((fit.seed, fit.fold) for fit in fits) != [
+        (s, k) for s in range(seeds) for k in range(len(plan.folds))
+    ]:
+        raise ValueError("Every fold must be fitted exactly once for every seed.")
+    pooled = np.empty((seeds, len(plan.row), len(plan.classes)), dtype=np.float32)
+    for fit in fits:
+        pooled[fit.seed, plan.folds[fit.fold].positions] = fit.probabilities
+    return pooled
+
+
+def check_backbone(name: str, seen: Array, test_fingerprints: Array) -> None:
+    """Refuse a backbone that was trained on any test event."""
+    if count := np.isin(test_fingerprints, seen).sum():
+        raise InputError(
+            f"The backbone '{name}' was trained on {count:,} of the test events, so its score would be inflated. "
+            "Use one trained on other data.",
+            "config",
+        )

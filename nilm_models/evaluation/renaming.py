@@ -1,0 +1,31 @@
+"""Making the classes of two datasets agree."""
+
+from collections.abc import Iterable, Mapping
+
+from nilm_models.errors import InputError, first_few
+from nilm_models.events import EventSet
+from nilm_models.names import name_key
+
+
+def rename_classes(
+    train: EventSet, test: EventSet | None, new_names: Mapping[str, str]
+) -> tuple[EventSet, EventSet | None]:
+    """Rename and merge classes in both sets. A test class takes training's spelling of the same name."""
+    known = {name_key(name) for name in train.classes + (test.classes if test else [])}
+    if unknown := [old for old in new_names if name_key(old) not in known]:
+        raise InputError(f"There is no class {first_few(unknown)} to rename.", "rename")
+    train = train.renamed(new_names)
+    if test is None:
+        return train, None
+    return train, test.renamed(new_names).renamed({name: name for name in train.classes})
+
+
+def parse_renames(lines: Iterable[str]) -> dict[str, str]:
+    """Read lines of the form ``Old name = New name``."""
+    new_names = {}
+    for line in filter(str.strip, lines):
+        old, _, new = (part.strip() for part in line.partition("="))
+        if not (old and new):
+            raise InputError(f"Write {line.strip()!r} as 'Old name = New name'.", "rename")
+        new_names[old] = new
+    return new_names

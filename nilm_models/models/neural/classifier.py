@@ -1,0 +1,62 @@
+"""The torch module that every neural model trains: scaled features, a body, and a linear head."""
+
+from collections.abc import Mapping
+
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from nilm_models.models.neural.config import NeuralConfig
+
+
+class Classifier(nn.Module):
+    """Maps features of ``phases`` phases to logits, through a body that was made for ``body_phases``.
+
+    The two differ only in transfer. The body then sees each phase on its own, copied to all of its inputs,
+    and the head sees the results side by side.
+    """
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, config: NeuralConfig, phases: int, body_phases: int, classes: int) -> None:
+        super().__init__()
+        self.body_phases = body_phases
+        self.views = 1 if phases == body_phases else phases
+        self.shape = config.features.shape(body_phases)
+        self.body = config.body(self.shape)
+        self.head = nn.Linear(self.views * config.width(self.shape), classes)
+        self.register_buffer("mean", torch.zeros(self.shape if len(self.shape) == 1 else ()))
+        self.register_buffer("spread", torch.ones_like(self.mean))
+
+    def standardise(self, features: Tensor) -> None:
+        """Learn the scale of each value of a vector, which mixes units. Images and sequences come scaled."""
+        if self.mean.ndim:
+            self.mean, spread = features.mean(dim=0), features.std(dim=0, correction=0)
+            self.spread = torch.where(spread > 1e-6 * (1 + self.mean.abs()), spread, 1)
+
+    def body_input(self, features: Tensor) -> Tensor:
+        """Events × views of them, flattened into the first axis."""
+        if self.views > 1 or features.shape[1:] != self.shape:
+            phases = features.reshape(len(features) * self.views, -1, *features.shape[2:])
+            features = torch.cat([phases] * self.body_phases, dim=1)
+        return (features - self.mean) / self.spread if self.mean.ndim else features
+
+    def embed(self, features: Tensor) -> Tensor:
+        """The head's input."""
+        return self.body(self.body_input(features)).reshape(len(features), -1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.head(self.embed(features))
+
+
+def layer_weights(module: nn.Module) -> list[nn.Parameter]:
+    """The matrices and kernels of a module, without its biases and scales."""
+    return [parameter for parameter in module.parameters() if parameter.ndim > 1]
+
+
+def serialise(tensors: Mapping[str, Tensor]) -> bytes:
+    """As safetensors, which refuses the views of one block that cuDNN makes of a recurrent layer's weights."""
+    return save(
+        {name: tensor.cpu().clone(memory_format=torch.contiguous_format) for name, tensor in tensors.items()}
+    )

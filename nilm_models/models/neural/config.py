@@ -1,0 +1,146 @@
+"""What the configs of all networks share: the features, the recipe, the DRO stage and the limits of size."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from nilm_models.config import Config
+from nilm_models.errors import InputError
+from nilm_models.features import AnyFeaturiser, VIImage
+from nilm_models.models.base import Model, ModelConfig
+from nilm_models.models.neural.layers import Shape
+
+if TYPE_CHECKING:
+    from torch import nn
+
+MAX_PARAMETERS = 100_000_000
+MAX_WORKING_VALUES = 20_000_000
+
+Norm = Literal["spectral", "one", "infinity"]
+Strength = Annotated[float, Field(ge=0, le=100)]
+
+
+class Recipe(Config):
+    """Pre-training: AdamW on cross-entropy, with a learning rate that rises and then falls to zero."""
+
+    epochs: int = Field(40, ge=1, le=1000, description="Passes over the training events.")
+    batch_size: int = Field(32, ge=2, le=1024, description="Events in a step.")
+    min_batches: int = Field(
+        8, ge=1, le=100, description="A small training set is repeated until an epoch has this many steps."
+    )
+    learning_rate: float = Field(3e-3, ge=1e-6, le=1, description="The learning rate at its peak.")
+    weight_decay: float = Field(0.05, ge=0, le=1, description="AdamW's decay of the layers' weights.")
+    label_smoothing: float = Field(
+        0, ge=0, le=0.5, description="The share of a label spread over all classes."
+    )
+    reverse_plug: bool = Field(
+        False, description="Whether to show half of the events as if the plug were the other way round."
+    )
+
+
+class DRO(Config):
+    """Wasserstein DRO: retrain on cross-entropy + λ‖W‖ by stochastic proximal gradient (Zhang 2023, Eq. 19)."""
+
+    strength: Strength | None = Field(
+        0.1,
+        description="λ. With 0 this is the control: the same extra epochs without the penalty. "
+        "Empty chooses among the candidates on inner splits.",
+    )
+    norm: Norm = Field("spectral", description="The operator norm ‖W‖.")
+    layers: Literal["last", "all"] = Field("last", description="The layers that are retrained and penalised.")
+    epochs: int = Field(20, ge=1, le=1000, description="Passes over the training events.")
+    step: float = Field(
+        4,
+        ge=1e-3,
+        le=1000,
+        description="The largest step size, times the mean square length of the head's input.",
+    )
+    candidates: tuple[Strength, ...] = Field(
+        (0, 0.03, 0.1, 0.3, 0.6, 1), min_length=1, max_length=12, description="The λ to choose among."
+    )
+    inner_folds: int = Field(3, ge=2, le=10, description="Inner splits for choosing λ. Each pre-trains anew.")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The size of one part of a network, with the name that an error gives it."""
+
+    name: str
+    output: Shape
+    parameters: int
+    working_values: int
+
+
+class NeuralConfig(ModelConfig):
+    """A featuriser, a body that makes a vector of its features, and a linear head over the classes."""
+
+    neural: ClassVar[bool] = True
+
+    features: AnyFeaturiser = Field(VIImage(), description="What the network sees of a cycle.")
+    training: Recipe = Field(Recipe(), description="How it is pre-trained.")
+    dro: DRO | None = Field(None, description="The DRO stage after pre-training. Empty leaves it out.")
+    backbone: str | None = Field(
+        None,
+        min_length=1,
+        max_length=500,
+        description="A trained model with the same layers, which takes the place of pre-training: "
+        "a saved file, or an entry on the site. The DRO stage trains a new head on it.",
+    )
+
+    @abstractmethod
+    def parts(self, shape: Shape) -> list[Part]:
+        """The parts of the body in order, for features of that shape."""
+
+    @abstractmethod
+    def body(self, shape: Shape) -> "nn.Module":
+        """An untrained body for features of that shape."""
+
+    def architecture(self) -> dict[str, object]:
+        """The keys that describe the body."""
+        return self.model_dump(exclude={"features", "training", "dro", "backbone"})
+
+    def width(self, shape: Shape) -> int:
+        """The length of the vector that the body makes."""
+        parts = self.parts(shape)
+        return math.prod(parts[-1].output if parts else shape)
+
+    def build(self, seed: int = 0) -> Model:
+        from nilm_models.models.neural.model import NeuralModel
+
+        return NeuralModel(self, seed)
+
+    def backbone_names(self) -> list[str]:
+        return [self.backbone] if self.backbone else []
+
+    def check(self, *, events: int, phases: int, classes: int) -> None:
+        if self.backbone and not self.dro:
+            raise InputError(
+                "A backbone needs a 'dro' stage to train its new head; its strength may be 0.", "config"
+            )
+        parameters = values = 0
+        for part in self._with_head(phases, classes):
+            parameters, values = parameters + part.parameters, values + part.working_values
+            for count, limit, what in (
+                (parameters, MAX_PARAMETERS, "parameters"),
+                (values, MAX_WORKING_VALUES, "working values an event"),
+            ):
+                if count > limit:
+                    raise InputError(
+                        f"{part.name} brings the network to {count:,} {what}; the limit is {limit:,}. "
+                        "Make it smaller, or shrink its input.",
+                        "config",
+                    )
+
+    def memory(self, *, events: int, phases: int, classes: int) -> int:
+        parts, shape = self._with_head(phases, classes), self.features.shape(phases)
+        # Weights, gradients, Adam's two moments, and the copies made for the cache and the DRO stage.
+        weights = 6 * sum(part.parameters for part in parts)
+        batch = 2 * min(events, self.training.batch_size) * sum(part.working_values for part in parts)
+        return 4 * (weights + batch + 3 * events * (math.prod(shape) + self.width(shape)))
+
+    def _with_head(self, phases: int, classes: int) -> list[Part]:
+        shape = self.features.shape(phases)
+        return [*self.parts(shape), Part("The head", (classes,), classes * (self.width(shape) + 1), classes)]

@@ -1,0 +1,62 @@
+"""The DRO stage: Eq. 19 of Zhang 2023, solved by stochastic proximal gradient."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+from nilm_models.models.neural.classifier import Classifier, layer_weights
+from nilm_models.models.neural.config import DRO, Norm, Recipe
+from nilm_models.models.neural.operator_norms import operator_norm, proximal
+from nilm_models.models.neural.trainer import Examples, finite, in_batches, train
+
+#: The body's curvature is unknown, so its steps are also held to what plain SGD commonly bears.
+MAX_STEP_OF_ALL_LAYERS = 0.01
+
+
+class ProximalGradient(torch.optim.SGD):
+    """W ← prox of ηλ‖·‖ at W − η∇ for each layer's weights; a plain step for biases and scales."""
+
+    def __init__(self, module: nn.Module, step: float, strength: float, norm: Norm) -> None:
+        super().__init__(module.parameters(), lr=step)
+        self.penalised = layer_weights(module) if strength else []
+        self.strength, self.norm = strength, norm
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        super().step(closure)
+        for weight in self.penalised:
+            finite(float(weight.sum()))
+            weight.copy_(proximal(weight, self.norm, self.param_groups[0]["lr"] * self.strength))
+
+
+def retrain(
+    network: Classifier,
+    examples: Examples,
+    dro: DRO,
+    strength: float,
+    recipe: Recipe,
+    report: Callable[[float], None],
+) -> None:
+    """Retrain the head, or every layer, on cross-entropy + ``strength`` × the sum of their norms."""
+    recipe = recipe.model_copy(update={"epochs": dro.epochs, "label_smoothing": 0})
+    network.eval()
+    embedded = torch.stack([in_batches(network.embed, variant, recipe) for variant in examples.inputs])
+    # The loss's curvature in the head grows with the square of its input, so the step shrinks with it.
+    step = dro.step / (1 + finite(float(embedded.square().sum(dim=-1).mean())))
+    module: nn.Module = network
+    if dro.layers == "last":
+        module, examples = network.head, Examples(embedded, examples.target)
+    else:
+        step = min(step, MAX_STEP_OF_ALL_LAYERS)
+    train(module, examples, ProximalGradient(module, step, strength, dro.norm), recipe, report)
+
+
+def norm_notes(network: Classifier, norm: Norm) -> dict[str, float]:
+    """The head's norm, and the product over all layers that Eq. 17 takes as a bound on sensitivity."""
+    return {
+        "head_norm": operator_norm(network.head.weight, norm),
+        "layer_norm_product": math.prod(operator_norm(weight, norm) for weight in layer_weights(network)),
+    }

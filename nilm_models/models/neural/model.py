@@ -1,0 +1,146 @@
+"""The model that every neural config builds."""
+
+import copy
+import itertools
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.errors import InputError
+from nilm_models.evaluation import metrics
+from nilm_models.evaluation.groups import inner_folds
+from nilm_models.events import EventSet
+from nilm_models.models.base import Model, Step, Training
+from nilm_models.models.neural.classifier import Classifier, serialise
+from nilm_models.models.neural.config import DRO, NeuralConfig
+from nilm_models.models.neural.dro import norm_notes, retrain
+from nilm_models.models.neural.inputs import featurise, nominal_gains
+from nilm_models.models.neural.pretraining import pretrain
+from nilm_models.models.neural.trainer import Examples, best_device, in_batches, repeatable
+from nilm_models.models.neural.transfer import transferred
+
+WEIGHTS = "network.safetensors"
+#: Events featurised at a time for a prediction, which bounds its memory.
+CHUNK = 2048
+
+Folds = list[tuple[Array, Array]]
+Report = Callable[[float], None]
+
+
+class NeuralModel(Model[NeuralConfig]):
+    """Pre-trains a network, or takes a backbone's, and then runs the DRO stage if the config has one."""
+
+    network: Classifier
+    gains: Array
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.network.parameters())
+
+    def _fit(self, events: EventSet, target: Array, training: Training) -> None:
+        self.device, self.gains = best_device(), nominal_gains(events.cycles)
+        self.notes, self.reused_seconds = {}, 0.0
+        signs = (1, -1) if self.config.training.reverse_plug else (1,)
+        inputs = torch.stack([self._inputs(events.cycles, sign) for sign in signs])
+        examples = Examples(inputs, torch.as_tensor(target, dtype=torch.long, device=self.device))
+
+        dro, folds = self.config.dro, []
+        if dro and dro.strength is None:
+            folds = inner_folds(target, training.groups, dro.inner_folds, self.seed)
+        stage = self._progress(training, len(folds))
+        self.network = self._pretrained(examples, training, stage("pre-training"))
+        if dro is None:
+            return
+        if (strength := dro.strength) is None:
+            strength = self.notes["dro_strength"] = self._choose(
+                dro, examples, folds, training, stage("choosing λ")
+            )
+        with repeatable(self.seed):
+            retrain(
+                self.network,
+                examples,
+                dro,
+                strength,
+                self.config.training,
+                stage("DRO" if strength else "control"),
+            )
+            self.notes |= norm_notes(self.network, dro.norm)
+
+    def _progress(self, training: Training, folds: int) -> Callable[[str], Report]:
+        """Gives each stage a function to report its epochs with, counted over the whole fit."""
+        config, done = self.config, itertools.count(1)
+        total = 0 if config.backbone else (1 + folds) * config.training.epochs
+        if config.dro:
+            total += (1 + folds * len(config.dro.candidates)) * config.dro.epochs
+        return lambda stage: lambda loss: training.report(Step(stage, next(done), total, loss))
+
+    def _pretrained(self, examples: Examples, training: Training, report: Report) -> Classifier:
+        config, classes = self.config, len(self.classes)
+        with repeatable(self.seed):
+            if config.backbone:
+                backbone = training.backbones.get(config.backbone)
+                return transferred(config, backbone, self.phases, classes).to(self.device)
+            network = Classifier(config, self.phases, self.phases, classes).to(self.device)
+            self.reused_seconds += pretrain(network, examples, config, self.seed, report)
+            return network
+
+    def _choose(
+        self, dro: DRO, examples: Examples, folds: Folds, training: Training, report: Report
+    ) -> float:
+        """The λ with the best macro-F1, pooled over the inner folds. A tie goes to the one listed first.
+
+        Each fold pre-trains on its own training part: a body that had seen the validation events would
+        favour whichever λ changes the least.
+        """
+        recipe, classes = self.config.training, len(self.classes)
+        counts = np.zeros((len(dro.candidates), classes, classes), dtype=int)
+        for train_rows, validation_rows in folds:
+            inner, validation = examples[train_rows], examples[validation_rows]
+            pretrained = self._pretrained(inner, training, report)
+            for index, strength in enumerate(dro.candidates):
+                with repeatable(self.seed):
+                    network = copy.deepcopy(pretrained)
+                    retrain(network, inner, dro, strength, recipe, report)
+                    predicted = in_batches(network.eval(), validation.inputs[0], recipe).argmax(dim=1)
+                counts[index] += metrics.confusion(
+                    validation.target.cpu().numpy(), predicted.cpu().numpy(), classes
+                )
+        return dro.candidates[int(metrics.macro_f1(counts).argmax())]
+
+    def _inputs(self, cycles: Cycles, sign: int = 1) -> torch.Tensor:
+        return torch.as_tensor(featurise(self.config.features, cycles, sign * self.gains), device=self.device)
+
+    def _apply(self, function: Callable[[torch.Tensor], torch.Tensor], cycles: Cycles) -> Array:
+        self.network.eval()
+        chunks = (self._inputs(cycles[start : start + CHUNK]) for start in range(0, len(cycles), CHUNK))
+        with repeatable(self.seed):
+            return (
+                torch.cat([in_batches(function, chunk, self.config.training) for chunk in chunks])
+                .cpu()
+                .numpy()
+            )
+
+    def _predict_proba(self, cycles: Cycles) -> Array:
+        return self._apply(lambda batch: self.network(batch).softmax(dim=1), cycles)
+
+    def _state(self) -> dict[str, bytes]:
+        extras = {"gains": torch.as_tensor(self.gains), "body_phases": torch.tensor(self.network.body_phases)}
+        return {WEIGHTS: serialise(self.network.state_dict() | extras)}
+
+    def _restore(self, state: Mapping[str, bytes]) -> None:
+        self.device, classes = best_device(), len(self.classes)
+        try:
+            tensors = load(state[WEIGHTS])
+            self.gains, body_phases = tensors.pop("gains").reshape(2).numpy(), int(tensors.pop("body_phases"))
+            # The file may come from anyone, so its sizes are checked before anything is allocated.
+            self.config.check(events=1, phases=max(self.phases, body_phases), classes=classes)
+            with repeatable(self.seed):
+                self.network = Classifier(self.config, self.phases, body_phases, classes)
+            self.network.load_state_dict(tensors)
+        except (KeyError, RuntimeError, SafetensorError) as error:
+            raise InputError("The saved model's weights are damaged, or do not fit its config.") from error
+        self.network.to(self.device)

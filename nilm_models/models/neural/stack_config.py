@@ -1,0 +1,69 @@
+"""A network written as a list of layers: a researcher's own, and our CNNs."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from nilm_models.errors import InputError
+from nilm_models.features import DistanceMatrix, VIImage
+from nilm_models.models.base import Preset
+from nilm_models.models.neural.config import DRO, NeuralConfig, Part, Recipe
+from nilm_models.models.neural.layers import AnyLayer, Convolution, Dense, Dropout, Shape
+
+if TYPE_CHECKING:
+    from torch import nn
+
+#: Zhang 2023, section 4.3: 50×50 → 16×23×23 → 32×10×10 → 64×3×3 → 1,024.
+PAPER_CNN = (
+    *(Convolution(channels=channels, kernel=5, stride=2) for channels in (16, 32, 64)),
+    Dropout(rate=0.2),
+    Dense(units=1024),
+    Dropout(rate=0.2),
+)
+
+
+class NetworkConfig(NeuralConfig):
+    """A neural network of listed layers on any featuriser, with or without the DRO stage."""
+
+    kind: Literal["network"] = "network"
+    layers: tuple[AnyLayer, ...] = Field(
+        PAPER_CNN, max_length=40, description="The layers in order. A linear head over the classes follows."
+    )
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        vi = cls(features=VIImage(), training=Recipe(reverse_plug=True), dro=DRO())
+        edm = cls(features=DistanceMatrix(), training=Recipe(reverse_plug=True), dro=DRO())
+        control = {"dro": DRO(strength=0)}
+        return {
+            "cnn-vi": Preset(
+                "The CNN of Zhang 2023 on the binary V-I image: the control for dro-vi.",
+                vi.model_copy(update=control),
+            ),
+            "cnn-edm": Preset(
+                "The CNN of Zhang 2023 on the binary distance matrix: the control for dro-edm.",
+                edm.model_copy(update=control),
+            ),
+            "dro-vi": Preset("A CNN on the binary V-I image with a Wasserstein DRO head (Zhang 2023).", vi),
+            "dro-edm": Preset(
+                "A CNN on the binary distance matrix with a Wasserstein DRO head (Zhang 2023).", edm
+            ),
+        }
+
+    def parts(self, shape: Shape) -> list[Part]:
+        parts = []
+        for index, layer in enumerate(self.layers):
+            name = f"Layer {index + 1} ({layer.kind})"
+            try:
+                parts.append(
+                    Part(name, layer.output(shape), layer.parameters(shape), layer.working_values(shape))
+                )
+            except InputError as error:
+                raise InputError(f"{name} {error}.", "config") from error
+            shape = parts[-1].output
+        return parts
+
+    def body(self, shape: Shape) -> "nn.Module":
+        from nilm_models.models.neural.modules import stack
+
+        return stack(self.layers, shape)

@@ -9,6 +9,11 @@ from nilm_models.cycles import Array, Cycles, synthesise
 from nilm_models.features.base import Featuriser
 
 
+def peak(signal: Array) -> Array:
+    """Each event's largest magnitude over all its phases, never zero, shaped to divide the signal by."""
+    return np.asarray(np.maximum(np.abs(signal).max(axis=(1, 2), keepdims=True), 1e-12))
+
+
 class VIImage(Featuriser):
     """The path of current against voltage over one cycle, each scaled to its peak.
 
@@ -46,8 +51,7 @@ class VIImage(Featuriser):
         return coloured.reshape(len(cycles), *self.shape(cycles.phases))
 
     def _pixel(self, signal: Array) -> Array:
-        peak = np.maximum(np.abs(signal).max(axis=(1, 2), keepdims=True), 1e-12)
-        return np.minimum(((signal / peak + 1) * (self.size / 2)).astype(np.int64), self.size - 1)
+        return np.minimum(((signal / peak(signal) + 1) * (self.size / 2)).astype(np.int64), self.size - 1)
 
 
 class DistanceMatrix(Featuriser):
@@ -56,7 +60,10 @@ class DistanceMatrix(Featuriser):
     kind: Literal["distance-matrix"] = "distance-matrix"
     size: int = Field(50, ge=8, le=128, description="Points in the cycle, and so pixels a side.")
     threshold: float | None = Field(
-        0.2, gt=0, le=1e6, description="Distances above this many amps become 1, the rest 0. Empty keeps them raw."
+        0.35,
+        gt=0,
+        le=1e6,
+        description="Distances above this many amps become 1, the rest 0. Empty keeps them raw.",
     )
 
     def shape(self, phases: int) -> tuple[int, ...]:

@@ -34,10 +34,19 @@ class Recipe(Config):
     learning_rate: float = Field(3e-3, ge=1e-6, le=1, description="The learning rate at its peak.")
     weight_decay: float = Field(0.05, ge=0, le=1, description="AdamW's decay of the layers' weights.")
     label_smoothing: float = Field(
-        0, ge=0, le=0.5, description="The share of a label spread over all classes."
+        0.1, ge=0, le=0.5, description="The share of a label spread over all classes."
     )
-    reverse_plug: bool = Field(
-        False, description="Whether to show half of the events as if the plug were the other way round."
+    balance: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        description="Events are drawn with a weight of their class's size to the minus this power.",
+    )
+    jitter: float = Field(
+        1,
+        ge=0,
+        le=5,
+        description="How much each epoch disturbs the currents. At 1: 5% in gain, 1° in phase, 15% in each harmonic.",
     )
 
 

@@ -9,8 +9,9 @@ from torch import nn
 
 from nilm_models.models.neural.classifier import Classifier, layer_weights
 from nilm_models.models.neural.config import DRO, Norm, Recipe
+from nilm_models.models.neural.inputs import Examples
 from nilm_models.models.neural.operator_norms import operator_norm, proximal
-from nilm_models.models.neural.trainer import Examples, finite, in_batches, train
+from nilm_models.models.neural.trainer import finite, in_batches, train
 
 #: The body's curvature is unknown, so its steps are also held to what plain SGD commonly bears.
 MAX_STEP_OF_ALL_LAYERS = 0.01
@@ -43,15 +44,16 @@ def retrain(
     """Retrain the head, or every layer, on cross-entropy + ``strength`` × the sum of their norms."""
     recipe = recipe.model_copy(update={"epochs": dro.epochs, "label_smoothing": 0})
     network.eval()
-    embedded = torch.stack([in_batches(network.embed, variant, recipe) for variant in examples.inputs])
+    embedded = in_batches(network.embed, examples.features, recipe)
     # The loss's curvature in the head grows with the square of its input, so the step shrinks with it.
-    step = dro.step / (1 + finite(float(embedded.square().sum(dim=-1).mean())))
-    module: nn.Module = network
+    step = dro.step / (1 + finite(float(embedded.square().sum(dim=1).mean())))
+    module: nn.Module
     if dro.layers == "last":
-        module, examples = network.head, Examples(embedded, examples.target)
+        module, inputs = network.head, embedded
     else:
-        step = min(step, MAX_STEP_OF_ALL_LAYERS)
-    train(module, examples, ProximalGradient(module, step, strength, dro.norm), recipe, report)
+        module, inputs, step = network, examples.features, min(step, MAX_STEP_OF_ALL_LAYERS)
+    optimiser = ProximalGradient(module, step, strength, dro.norm)
+    train(module, lambda rows: inputs[rows], examples.target, optimiser, recipe, report)
 
 
 def norm_notes(network: Classifier, norm: Norm) -> dict[str, float]:

@@ -1,14 +1,21 @@
 """From cycles to a network's input."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+import torch
+from scipy import fft
+from torch import Tensor
 
 from nilm_models.cycles import Array, Cycles
 from nilm_models.features import Featuriser
 
 #: RMS volts and amps that the median event of an uncalibrated training set is taken to have.
 NOMINAL_RMS = (230.0, 1.0)
+#: Standard deviations at a jitter of 1: the current's gain, its delay in radians, and each harmonic's error.
+GAIN_JITTER, DELAY_JITTER, HARMONIC_JITTER = 0.05, np.radians(1), 0.15
 
 
 def nominal_gains(cycles: Cycles) -> Array:
@@ -23,8 +30,42 @@ def nominal_gains(cycles: Cycles) -> Array:
     return np.asarray(NOMINAL_RMS / np.where(rms > 0, rms, 1), dtype=np.float32)
 
 
-def featurise(featuriser: Featuriser, cycles: Cycles, gains: Array) -> Array:
-    """Features of the scaled cycles. Negative gains reverse the plug, which changes no appliance."""
-    return featuriser(
-        replace(cycles, voltage=cycles.voltage * gains[0], current=cycles.current * gains[1], units="si")
-    )
+def calibrated(cycles: Cycles, gains: Array) -> Cycles:
+    return replace(cycles, voltage=cycles.voltage * gains[0], current=cycles.current * gains[1], units="si")
+
+
+def jittered(cycles: Cycles, amount: float) -> Cycles:
+    """The same loads as slightly different devices would draw them, by torch's random numbers.
+
+    The phases of an event change alike, so that a balanced load stays balanced.
+    """
+    spectrum = fft.rfft(cycles.current)
+    orders = np.arange(spectrum.shape[-1], dtype=np.float32) / cycles.periods
+    gain, delay = amount * torch.randn(2, len(cycles), 1, 1).numpy()
+    real, imaginary = amount * torch.randn(2, len(cycles), 1, len(orders)).numpy()
+    spectrum *= np.exp(GAIN_JITTER * gain + 1j * DELAY_JITTER * delay * orders)
+    spectrum *= 1 + HARMONIC_JITTER * (real + 1j * imaginary) * (orders > 1.5)
+    return replace(cycles, current=fft.irfft(spectrum, cycles.samples))
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Calibrated training events, the index of each one's class, and where their features are wanted."""
+
+    cycles: Cycles
+    target: Array
+    featuriser: Featuriser
+    device: str
+
+    def __getitem__(self, rows: Array) -> Self:
+        return replace(self, cycles=self.cycles[rows], target=self.target[rows])
+
+    @cached_property
+    def features(self) -> Tensor:
+        return torch.as_tensor(self.featuriser(self.cycles), device=self.device)
+
+    def draw(self, rows: Array, jitter: float = 0) -> Tensor:
+        """The features of those rows, each disturbed anew."""
+        if not jitter:
+            return self.features[rows]
+        return torch.as_tensor(self.featuriser(jittered(self.cycles[rows], jitter)), device=self.device)

@@ -18,9 +18,10 @@ from nilm_models.models.base import Model, Step, Training
 from nilm_models.models.neural.classifier import Classifier, serialise
 from nilm_models.models.neural.config import DRO, NeuralConfig
 from nilm_models.models.neural.dro import norm_notes, retrain
-from nilm_models.models.neural.inputs import featurise, nominal_gains
+from nilm_models.models.neural.inputs import Examples, calibrated, nominal_gains
+from nilm_models.models.neural.msam import MSAM
 from nilm_models.models.neural.pretraining import pretrain
-from nilm_models.models.neural.trainer import Examples, best_device, in_batches, repeatable
+from nilm_models.models.neural.trainer import best_device, in_batches, repeatable
 from nilm_models.models.neural.transfer import transferred
 
 WEIGHTS = "network.safetensors"
@@ -41,12 +42,20 @@ class NeuralModel(Model[NeuralConfig]):
     def size(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())
 
+    def attention(self, cycles: Cycles) -> dict[str, Array]:
+        """Each scale's weights at the last decoder step."""
+        body = self.network.body
+        if not isinstance(body, MSAM) or not len(cycles):
+            return {}
+        weights = self._apply(lambda batch: body.decode(self.network.body_input(batch))[1], cycles)
+        weights = weights.reshape(len(cycles), self.network.views, *weights.shape[1:]).mean(axis=1)
+        widths = body.attention.widths
+        return {f"Scale {index + 1} (width {width})": weights[:, index] for index, width in enumerate(widths)}
+
     def _fit(self, events: EventSet, target: Array, training: Training) -> None:
         self.device, self.gains = best_device(), nominal_gains(events.cycles)
         self.notes, self.reused_seconds = {}, 0.0
-        signs = (1, -1) if self.config.training.reverse_plug else (1,)
-        inputs = torch.stack([self._inputs(events.cycles, sign) for sign in signs])
-        examples = Examples(inputs, torch.as_tensor(target, dtype=torch.long, device=self.device))
+        examples = Examples(calibrated(events.cycles, self.gains), target, self.config.features, self.device)
 
         dro, folds = self.config.dro, []
         if dro and dro.strength is None:
@@ -105,14 +114,12 @@ class NeuralModel(Model[NeuralConfig]):
                 with repeatable(self.seed):
                     network = copy.deepcopy(pretrained)
                     retrain(network, inner, dro, strength, recipe, report)
-                    predicted = in_batches(network.eval(), validation.inputs[0], recipe).argmax(dim=1)
-                counts[index] += metrics.confusion(
-                    validation.target.cpu().numpy(), predicted.cpu().numpy(), classes
-                )
+                    predicted = in_batches(network.eval(), validation.features, recipe).argmax(dim=1)
+                counts[index] += metrics.confusion(validation.target, predicted.cpu().numpy(), classes)
         return dro.candidates[int(metrics.macro_f1(counts).argmax())]
 
-    def _inputs(self, cycles: Cycles, sign: int = 1) -> torch.Tensor:
-        return torch.as_tensor(featurise(self.config.features, cycles, sign * self.gains), device=self.device)
+    def _inputs(self, cycles: Cycles) -> torch.Tensor:
+        return torch.as_tensor(self.config.features(calibrated(cycles, self.gains)), device=self.device)
 
     def _apply(self, function: Callable[[torch.Tensor], torch.Tensor], cycles: Cycles) -> Array:
         self.network.eval()

@@ -6,8 +6,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
@@ -15,7 +17,8 @@ from safetensors.torch import load
 from nilm_models.cache import cache_folder
 from nilm_models.models.neural.classifier import Classifier, layer_weights, serialise
 from nilm_models.models.neural.config import NeuralConfig, Recipe
-from nilm_models.models.neural.trainer import Examples, train
+from nilm_models.models.neural.inputs import Examples
+from nilm_models.models.neural.trainer import train
 
 MAX_CACHE_BYTES = 2 << 30
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -40,8 +43,10 @@ def pretrain(
         report(loss)
 
     started = time.perf_counter()
-    network.standardise(examples.inputs[0])
-    train(network, examples, _optimiser(network, config.training), config.training, record)
+    network.standardise(examples.features)
+    recipe = config.training
+    draw = partial(examples.draw, jitter=recipe.jitter)
+    train(network, draw, examples.target, _optimiser(network, recipe), recipe, record)
     history = {"seconds": torch.tensor(time.perf_counter() - started), "losses": torch.tensor(losses)}
     _write(key, serialise(network.state_dict() | history))
     return 0.0
@@ -55,12 +60,14 @@ def _optimiser(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
 
 def _key(network: Classifier, examples: Examples, config: NeuralConfig, seed: int) -> str:
     """Everything that the weights depend on. Only someone who holds the same data can arrive at a key."""
-    machine = examples.inputs.device.type, torch.backends.cpu.get_cpu_capability(), torch.__version__
-    sizes = examples.inputs.shape, network.head.out_features
+    cycles = examples.cycles
+    machine = examples.device, torch.backends.cpu.get_cpu_capability(), torch.__version__
+    sizes = cycles.current.shape, cycles.periods, network.head.out_features
     digest = hashlib.sha256(_SOURCE)
-    digest.update(repr((config.architecture(), config.training, seed, sizes, machine)).encode())
-    for tensor in (examples.inputs, examples.target):
-        digest.update(tensor.cpu().contiguous().numpy().data)
+    digest.update(repr((config.model_dump(exclude={"dro"}), seed, sizes, machine)).encode())
+    # The features stand in for the featuriser's code.
+    for array in (cycles.voltage, cycles.current, examples.target, examples.features.cpu().numpy()):
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 
@@ -79,9 +86,9 @@ def _write(key: str, content: bytes) -> None:
     """
     with suppress(OSError):
         folder = cache_folder("pretraining")
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as partial:
-            partial.write(content)
-        Path(partial.name).replace(folder / f"{key}.safetensors")
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+            draft.write(content)
+        Path(draft.name).replace(folder / f"{key}.safetensors")
         total = 0
         for entry in sorted(os.scandir(folder), key=lambda entry: -entry.stat().st_mtime):
             total += entry.stat().st_size

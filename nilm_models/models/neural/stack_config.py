@@ -8,7 +8,15 @@ from nilm_models.errors import InputError
 from nilm_models.features import DistanceMatrix, VIImage
 from nilm_models.models.base import Preset
 from nilm_models.models.neural.config import DRO, NeuralConfig, Part, Recipe
-from nilm_models.models.neural.layers import AnyLayer, Convolution, Dense, Dropout, Shape
+from nilm_models.models.neural.layers import (
+    AnyLayer,
+    Convolution,
+    Dense,
+    Dropout,
+    Pooling,
+    Shape,
+    WeightedRecurrence,
+)
 
 if TYPE_CHECKING:
     from torch import nn
@@ -20,6 +28,7 @@ PAPER_CNN = (
     Dense(units=1024),
     Dropout(rate=0.2),
 )
+DEBAETS_CNN = (*(Convolution(channels=50, kernel=5), Pooling()) * 2, Dense(units=128))
 
 
 class NetworkConfig(NeuralConfig):
@@ -32,8 +41,8 @@ class NetworkConfig(NeuralConfig):
 
     @classmethod
     def presets(cls) -> dict[str, Preset]:
-        vi = cls(features=VIImage(), training=Recipe(reverse_plug=True), dro=DRO())
-        edm = cls(features=DistanceMatrix(), training=Recipe(reverse_plug=True), dro=DRO())
+        vi = cls(features=VIImage(), dro=DRO())
+        edm = cls(features=DistanceMatrix(), dro=DRO())
         control = {"dro": DRO(strength=0)}
         return {
             "cnn-vi": Preset(
@@ -47,6 +56,14 @@ class NetworkConfig(NeuralConfig):
             "dro-vi": Preset("A CNN on the binary V-I image with a Wasserstein DRO head (Zhang 2023).", vi),
             "dro-edm": Preset(
                 "A CNN on the binary distance matrix with a Wasserstein DRO head (Zhang 2023).", edm
+            ),
+            "debaets-cnn": Preset(
+                "The CNN of De Baets 2018 on the weighted V-I image.",
+                cls(features=VIImage(style="weighted"), layers=DEBAETS_CNN, training=Recipe(epochs=12)),
+            ),
+            "awrg": Preset(
+                "A CNN on the adaptive weighted recurrence graph (Faustine 2021).",
+                cls(features=DistanceMatrix(threshold=None), layers=(WeightedRecurrence(), *PAPER_CNN)),
             ),
         }
 

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,20 +13,6 @@ from nilm_models.errors import InputError
 from nilm_models.models.neural.config import Recipe
 
 WARM_UP = 0.15
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """``inputs`` is variants × events × shape; the first variant is each event as it was recorded."""
-
-    inputs: Tensor
-    target: Tensor
-
-    def __len__(self) -> int:
-        return len(self.target)
-
-    def __getitem__(self, rows: Array) -> Self:
-        return type(self)(self.inputs[:, rows], self.target[rows])
 
 
 def best_device() -> str:
@@ -54,29 +39,29 @@ def repeatable(seed: int) -> Iterator[None]:
 @torch.enable_grad()
 def train(
     module: nn.Module,
-    examples: Examples,
+    draw: Callable[[Array], Tensor],
+    target: Array,
     optimiser: torch.optim.Optimizer,
     recipe: Recipe,
     report: Callable[[float], None],
 ) -> None:
-    """Minimise cross-entropy, reporting each epoch's mean. The optimiser's learning rate is the peak."""
-    peak = optimiser.defaults["lr"]
+    """Minimise cross-entropy, reporting each epoch's mean.
+
+    ``draw`` gives the inputs of some rows of ``target``. The optimiser's learning rate is taken as the peak.
+    """
+    peak, criterion = optimiser.defaults["lr"], nn.CrossEntropyLoss(label_smoothing=recipe.label_smoothing)
     module.train()
     for epoch in range(recipe.epochs):
-        batches, losses = _batches(examples, recipe), []
-        for index, (variants, rows) in enumerate(batches):
+        batches, losses = _batches(draw, target, recipe), []
+        for index, (inputs, labels) in enumerate(batches):
             for group in optimiser.param_groups:
                 group["lr"] = peak * _one_cycle((epoch + (index + 0.5) / len(batches)) / recipe.epochs)
-            logits = module(examples.inputs[variants, rows])
-            loss = nn.functional.cross_entropy(
-                logits, examples.target[rows], label_smoothing=recipe.label_smoothing
-            )
-            optimiser.zero_grad()
+            loss = criterion(module(inputs), labels)
             loss.backward()
             optimiser.step()
+            optimiser.zero_grad()
             losses.append(loss.detach())
         report(finite(float(torch.stack(losses).mean())))
-    optimiser.zero_grad()
 
 
 def finite(value: float) -> float:
@@ -85,19 +70,18 @@ def finite(value: float) -> float:
     return value
 
 
-def _batches(examples: Examples, recipe: Recipe) -> list[Tensor]:
-    """One epoch's batches, each a variant and a row for every event in it.
-
-    The remainder is spread over the batches: a last one of a single event would break batch normalisation.
-    """
-    count = max(1, len(examples) // recipe.batch_size)
-    batches: list[Tensor] = []
-    while len(batches) < recipe.min_batches:
-        picks = torch.stack(
-            [torch.randint(len(examples.inputs), (len(examples),)), torch.randperm(len(examples))]
-        )
-        batches += picks.to(examples.target.device).tensor_split(count, dim=1)
-    return batches
+def _batches(draw: Callable[[Array], Tensor], target: Array, recipe: Recipe) -> list[tuple[Tensor, Tensor]]:
+    """One epoch's inputs and labels."""
+    size = min(len(target), recipe.batch_size)
+    total = max(len(target), recipe.min_batches * size)
+    # Systematic sampling: each event is drawn its expected number of times, rounded up or down.
+    edges = np.cumsum(np.bincount(target)[target] ** -float(recipe.balance))
+    marks = (np.arange(total) + float(torch.rand(()))) / total * edges[-1]
+    rows = np.searchsorted(edges, marks)[torch.randperm(total).numpy()]
+    inputs = draw(rows)
+    labels = torch.as_tensor(target[rows], dtype=torch.long, device=inputs.device)
+    # The remainder is spread over the batches: a last one of a single event would break batch normalisation.
+    return list(zip(inputs.tensor_split(total // size), labels.tensor_split(total // size), strict=True))
 
 
 def _one_cycle(done: float) -> float:

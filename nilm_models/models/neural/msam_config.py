@@ -1,0 +1,119 @@
+"""The multi-scale attention model of Dai 2023, and its ablation."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from nilm_models.errors import InputError
+from nilm_models.features import AnyFeaturiser, CycleFrames, VIImage
+from nilm_models.models.base import Preset
+from nilm_models.models.neural.config import NeuralConfig, Part, Recipe
+from nilm_models.models.neural.layers import Recurrent, Shape, as_sequence, describe
+
+if TYPE_CHECKING:
+    from torch import nn
+
+#: The paper gives its kernels no unit. We read them as for a cycle of this many frames: 30 kHz at 60 Hz.
+PAPER_FRAMES = 500
+
+
+class MSAMConfig(NeuralConfig):
+    """A BLSTM encoder, location-aware attention at several scales, their fusion, and an LSTM decoder."""
+
+    kind: Literal["msam"] = "msam"
+    features: AnyFeaturiser = Field(
+        CycleFrames(), description="A sequence, or an image whose rows are the frames."
+    )
+    encoder_layers: int = Field(1, ge=1, le=4, description="BLSTM layers.")
+    encoder_units: int = Field(48, ge=4, le=1024, description="Units of a BLSTM layer in each direction.")
+    kernels: tuple[Annotated[int, Field(ge=1, le=PAPER_FRAMES)], ...] = Field(
+        (30, 60, 120, 240),
+        min_length=1,
+        max_length=8,
+        description="The width of each scale's convolution, for a cycle of 500 frames; scaled to the real number.",
+    )
+    filters: int = Field(8, ge=1, le=64, description="Filters of each scale's convolution.")
+    attention_units: int = Field(32, ge=4, le=1024, description="Units of each scale's additive score.")
+    smoothing: int = Field(
+        6,
+        ge=0,
+        le=32,
+        description="r: the frames of the previous weights that restrain the new ones. 0 is off.",
+    )
+    fusion_units: int = Field(
+        128,
+        ge=0,
+        le=4096,
+        description="Units of the network that fuses the scales. With 0 they are only joined.",
+    )
+    decoder_units: int = Field(64, ge=4, le=1024, description="Units of the LSTM decoder and of its output.")
+    steps: int = Field(3, ge=1, le=8, description="Decoder steps. The class is read from the last.")
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        msam = cls()
+        paper = cls(
+            features=VIImage(),
+            training=Recipe(learning_rate=3e-4),
+            encoder_layers=3,
+            encoder_units=900,
+            attention_units=128,
+            fusion_units=2048,
+            decoder_units=400,
+        )
+        return {
+            "msam": Preset("Multi-scale attention (Dai 2023), made small, on pieces of the cycle.", msam),
+            "msam-image": Preset(
+                "Multi-scale attention (Dai 2023), made small, on the rows of the V-I image.",
+                msam.model_copy(update={"features": VIImage()}),
+            ),
+            "msam-paper": Preset("Multi-scale attention at the sizes of Dai 2023. It needs a GPU.", paper),
+            "attention": Preset(
+                "The ablation of msam: one scale, no smoothing and no fusion.",
+                msam.model_copy(update={"kernels": (120,), "smoothing": 0, "fusion_units": 0}),
+            ),
+        }
+
+    def widths(self, frames: int) -> list[int]:
+        """Each scale's kernel in frames."""
+        return [max(1, round(kernel * frames / PAPER_FRAMES)) for kernel in self.kernels]
+
+    @property
+    def context_size(self) -> int:
+        """The length of the vector that the attention hands to the decoder."""
+        return self.fusion_units or len(self.kernels) * 2 * self.encoder_units
+
+    def parts(self, shape: Shape) -> list[Part]:
+        if len(shape) == 1:
+            raise InputError(
+                f"The encoder needs a sequence or an image, but gets {describe(shape)}.", "config"
+            )
+        parts, layer = [], Recurrent(units=self.encoder_units)
+        for index in range(self.encoder_layers):
+            name = f"Encoder layer {index + 1}"
+            parts.append(
+                Part(name, layer.output(shape), layer.parameters(shape), layer.working_values(shape))
+            )
+            shape = parts[-1].output
+        return [*parts, self._attention(shape), self._decoder()]
+
+    def _attention(self, encoded: Shape) -> Part:
+        (channels, frames), scales = as_sequence(encoded), len(self.kernels)
+        widths, state, context = self.widths(frames), self.decoder_units, self.context_size
+        scores = scales * self.attention_units * (state + channels + self.filters + 2) + self.filters * sum(
+            widths
+        )
+        gate = scales * self.smoothing * (2 * state + context + 1)
+        fusion = self.fusion_units and (scales * channels + 3) * self.fusion_units + 2 * scales * channels
+        values = self.steps * scales * frames * (3 * self.attention_units + max(widths) + self.smoothing)
+        return Part("The attention", (context,), scores + gate + fusion, values)
+
+    def _decoder(self) -> Part:
+        units = self.decoder_units
+        parameters = 4 * units * (self.context_size + 2 * units + 2) + units * (units + 1)
+        return Part("The decoder", (units,), parameters, self.steps * (10 * units + 3 * self.context_size))
+
+    def body(self, shape: Shape) -> "nn.Module":
+        from nilm_models.models.neural.msam import MSAM
+
+        return MSAM(self, shape)

@@ -9,10 +9,12 @@ from nilm_models.features.electrical import ElectricalFeatures
 from nilm_models.features.frames import CycleFrames
 from nilm_models.features.images import DistanceMatrix, VIImage
 from nilm_models.features.shape import ShapeFeatures
+from nilm_models.features.signature import LoadSignature
 
 #: The type of a config field that takes any featuriser.
 AnyFeaturiser = Annotated[
-    VIImage | DistanceMatrix | CycleFrames | ElectricalFeatures | ShapeFeatures, Field(discriminator="kind")
+    VIImage | DistanceMatrix | CycleFrames | ElectricalFeatures | ShapeFeatures | LoadSignature,
+    Field(discriminator="kind"),
 ]
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "DistanceMatrix",
     "ElectricalFeatures",
     "Featuriser",
+    "LoadSignature",
     "ShapeFeatures",
     "VIImage",
 ]

@@ -1,6 +1,18 @@
-"""The models that need no neural network."""
+"""The models that need no torch."""
 
 from nilm_models.models.base import ModelConfig
+from nilm_models.models.classical.arena import ArenaConfig
+from nilm_models.models.classical.clustering import ClusteringConfig
+from nilm_models.models.classical.forest import ForestConfig
+from nilm_models.models.classical.hmm import HmmConfig
 from nilm_models.models.classical.knn import KnnConfig
+from nilm_models.models.classical.svm import SvmConfig
 
-CONFIGS: tuple[type[ModelConfig], ...] = (KnnConfig,)
+CONFIGS: tuple[type[ModelConfig], ...] = (
+    ArenaConfig,
+    KnnConfig,
+    SvmConfig,
+    ForestConfig,
+    HmmConfig,
+    ClusteringConfig,
+)

@@ -12,7 +12,9 @@ from nilm_models.features import AnyFeaturiser, ElectricalFeatures
 from nilm_models.models.base import ModelConfig, Preset, Training
 from nilm_models.models.classical.learnt import (
     BATCH,
+    SCALING,
     ArrayModel,
+    class_sums,
     scaling,
     squared_distances,
     standardised,
@@ -49,6 +51,8 @@ class KnnConfig(ModelConfig):
 
 
 class Knn(ArrayModel[KnnConfig]):
+    layout = SCALING | {"known": "events values", "target": "events -> classes", "neighbours": ""}
+
     def _fit(self, events: EventSet, target: Array, training: Training) -> None:
         features = vectors(self.config.features, events.cycles)
         self.learnt = scaling(features)
@@ -71,9 +75,7 @@ class Knn(ArrayModel[KnnConfig]):
         neighbours = min(neighbours, len(target))
         nearest = np.argpartition(distances, neighbours - 1, axis=1)[:, :neighbours]
         weights = 1 / np.sqrt(np.take_along_axis(distances, nearest, axis=1) + 1e-3)
-        votes = np.zeros((len(distances), len(self.classes)))
-        np.add.at(votes, (np.arange(len(distances))[:, None], target[nearest]), weights)
-        return votes / votes.sum(axis=1, keepdims=True)
+        return class_sums(weights / weights.sum(axis=1, keepdims=True), target[nearest], len(self.classes))
 
     def _probabilities(self, cycles: Cycles) -> Array:
         features = standardised(vectors(self.config.features, cycles), self.learnt)

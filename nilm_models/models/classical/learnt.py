@@ -8,6 +8,7 @@ import io
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,11 +21,18 @@ from nilm_models.models.base import ConfigT, Model
 STATE_FILE = "arrays.npz"
 #: Events predicted at a time, which bounds the memory of a prediction.
 BATCH = 512
+#: The layout of what `scaling` returns.
+SCALING = {"mean": "values", "spread": "values"}
 
 
 class ArrayModel(Model[ConfigT]):
-    """Subclasses fill ``learnt`` in `_fit`, and write `_probabilities`."""
+    """Subclasses fill ``learnt`` in `_fit`, and write `_probabilities`.
 
+    ``layout`` names the axes of each learnt array. Axes of one name have one length, and after ``->``
+    comes the axis that the array's values index. A saved file must keep to it.
+    """
+
+    layout: ClassVar[dict[str, str]]
     learnt: dict[str, Array]
 
     @abstractmethod
@@ -45,17 +53,29 @@ class ArrayModel(Model[ConfigT]):
         return {STATE_FILE: file.getvalue()}
 
     def _restore(self, state: Mapping[str, bytes]) -> None:
-        """Load the arrays, and try them on one event, so that damage shows now and not in the middle of a run."""
+        """Check the arrays and try them on one event, so that damage shows now, not during a run."""
         try:
             self.learnt = read_npz(io.BytesIO(state[STATE_FILE]))
-            if not all(np.isfinite(array).all() for array in self.learnt.values()):
-                raise ValueError("it holds NaN or infinite values")
+            self._check_layout()
             sine = np.sin(np.arange(32, dtype=np.float32) * np.pi / 16).reshape(1, 1, -1)
             wave = sine.repeat(min(self.phases, 3), axis=1)
-            if self._probabilities(Cycles(wave, wave, 1600, 50)).shape != (1, len(self.classes)):
-                raise ValueError("its arrays do not match its classes")
+            with np.errstate(all="ignore"):
+                if not np.isfinite(self._probabilities(Cycles(wave, wave, 1600, 50))).all():
+                    raise ValueError("it gives no probabilities")
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise InputError(f"The saved model is damaged: {error}") from error
+
+    def _check_layout(self) -> None:
+        lengths = {"classes": len(self.classes)}
+        for name, layout in self.layout.items():
+            array, (axes, _, indexed) = self.learnt[name], layout.partition("->")
+            shape = tuple(map(lengths.setdefault, axes.split(), array.shape))
+            if array.shape != shape or len(shape) != len(axes.split()) or not array.size:
+                raise ValueError(f"'{name}' has the wrong shape")
+            if array.dtype.kind not in "fi" or not np.isfinite(array).all():
+                raise ValueError(f"'{name}' does not hold finite numbers")
+            if indexed and not 0 <= array.min() <= array.max() < lengths[indexed.strip()]:
+                raise ValueError(f"'{name}' points outside the {indexed.strip()}")
 
 
 def vectors(featuriser: Featuriser, cycles: Cycles) -> Array:
@@ -78,6 +98,13 @@ def scaling(features: Array) -> dict[str, Array]:
 
 def standardised(features: Array, learnt: Mapping[str, Array]) -> Array:
     return np.asarray((features - learnt["mean"]) / learnt["spread"])
+
+
+def class_sums(values: Array | float, target: Array, classes: int) -> Array:
+    """Rows × classes: the sum of each row's ``values`` under each class, which ``target`` gives."""
+    cells = np.arange(len(target))[:, None] * classes + target
+    weights = np.broadcast_to(values, target.shape).ravel()
+    return np.bincount(cells.ravel(), weights, len(target) * classes).reshape(-1, classes)
 
 
 def squared_distances(first: Array, second: Array) -> Array:

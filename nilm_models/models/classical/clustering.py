@@ -1,0 +1,67 @@
+"""k-means, with each cluster named by the training events in it."""
+
+import warnings
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.events import EventSet
+from nilm_models.features import AnyFeaturiser, ElectricalFeatures
+from nilm_models.models.base import ModelConfig, Preset, Step, Training
+from nilm_models.models.classical.learnt import (
+    SCALING,
+    ArrayModel,
+    scaling,
+    squared_distances,
+    standardised,
+    vector_bytes,
+    vectors,
+)
+
+
+class ClusteringConfig(ModelConfig):
+    """k-means on standardised features, blind to the labels. An event takes its cluster's majority."""
+
+    kind: Literal["clustering"] = "clustering"
+    features: AnyFeaturiser = Field(ElectricalFeatures(), description="What is clustered.")
+    clusters_per_class: int = Field(4, ge=1, le=50, description="k is this many times the number of classes.")
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        return {"clustering": Preset("k-means on powers and harmonics, named by majority.", cls())}
+
+    def build(self, seed: int = 0) -> "Clustering":
+        return Clustering(self, seed)
+
+    def memory(self, *, events: int, phases: int, classes: int) -> int:
+        return 4 * vector_bytes(self.features, events, phases)
+
+
+class Clustering(ArrayModel[ClusteringConfig]):
+    layout = SCALING | {"centres": "clusters values", "shares": "clusters classes"}
+
+    def _fit(self, events: EventSet, target: Array, training: Training) -> None:
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+
+        training.report(Step("Clustering", 0, 1))
+        features = vectors(self.config.features, events.cycles)
+        self.learnt = scaling(features)
+        count = min(self.config.clusters_per_class * len(self.classes), len(events))
+        means = KMeans(count, n_init=3, random_state=self.seed % 2**32)
+        # Identical events leave clusters empty, and those are dropped below.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            cluster = means.fit_predict(standardised(features, self.learnt))
+        members = np.zeros((count, len(self.classes)))
+        np.add.at(members, (cluster, target), 1)
+        used = members.any(axis=1)
+        shares = members[used] / members[used].sum(axis=1, keepdims=True)
+        self.learnt |= {"centres": means.cluster_centers_[used], "shares": shares}
+
+    def _probabilities(self, cycles: Cycles) -> Array:
+        features = standardised(vectors(self.config.features, cycles), self.learnt)
+        return np.asarray(
+            self.learnt["shares"][squared_distances(features, self.learnt["centres"]).argmin(axis=1)]
+        )

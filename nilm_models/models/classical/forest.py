@@ -1,0 +1,92 @@
+"""A forest of extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.events import EventSet
+from nilm_models.features import AnyFeaturiser, ElectricalFeatures
+from nilm_models.models.base import ModelConfig, Preset, Step, Training
+from nilm_models.models.classical.learnt import ArrayModel, class_sums, vector_bytes, vectors
+
+#: Trees grown between two reports of progress.
+GROVE = 50
+
+
+class ForestConfig(ModelConfig):
+    """Extremely randomised trees, grown with the classes weighted equally. Each tree has one vote."""
+
+    kind: Literal["forest"] = "forest"
+    features: AnyFeaturiser = Field(ElectricalFeatures(), description="What the trees split on.")
+    trees: int = Field(200, ge=1, le=2000, description="Trees in the forest.")
+    depth: int = Field(40, ge=1, le=100, description="The most splits from a root to a leaf.")
+    leaf_events: int = Field(1, ge=1, le=1000, description="The fewest training events in a leaf.")
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        return {"forest": Preset("Extremely randomised trees on powers and harmonics.", cls())}
+
+    def build(self, seed: int = 0) -> "Forest":
+        return Forest(self, seed)
+
+    def memory(self, *, events: int, phases: int, classes: int) -> int:
+        nodes = min(events // self.leaf_events, 2 ** (self.depth + 1))
+        return 2 * vector_bytes(self.features, events, phases) + nodes * (
+            40 * self.trees + GROVE * (64 + 8 * classes)
+        )
+
+
+class Forest(ArrayModel[ForestConfig]):
+    layout = {
+        "threshold": "nodes",
+        "feature": "nodes",
+        "left": "nodes -> nodes",
+        "right": "nodes -> nodes",
+        "vote": "nodes -> classes",
+        "roots": "trees -> nodes",
+    }
+
+    def _fit(self, events: EventSet, target: Array, training: Training) -> None:
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        config, features = self.config, vectors(self.config.features, events.cycles)
+        weights = 1 / np.bincount(target)[target]
+        state = np.random.RandomState(np.random.SeedSequence(self.seed).generate_state(1))
+        trees: list[dict[str, Array]] = []
+        roots = [0]
+        while count := min(GROVE, config.trees - len(trees)):
+            grove = ExtraTreesClassifier(
+                count, max_depth=config.depth, min_samples_leaf=config.leaf_events, random_state=state
+            )
+            for estimator in grove.fit(features, target, weights).estimators_:
+                trees.append(_nodes(estimator.tree_, roots[-1]))
+                roots.append(roots[-1] + estimator.tree_.node_count)
+            training.report(Step("Growing trees", len(trees), config.trees))
+        self.learnt = {name: np.concatenate([tree[name] for tree in trees]) for name in trees[0]}
+        self.learnt["roots"] = np.array(roots[:-1])
+
+    def _probabilities(self, cycles: Cycles) -> Array:
+        features, nodes = vectors(self.config.features, cycles), self.learnt
+        at = np.tile(nodes["roots"][: self.config.trees], (len(cycles), 1))
+        for _ in range(self.config.depth):
+            lower = np.take_along_axis(features, nodes["feature"][at], axis=1) <= nodes["threshold"][at]
+            before, at = at, np.where(lower, nodes["left"][at], nodes["right"][at])
+            if np.array_equal(before, at):
+                break
+        return class_sums(1 / at.shape[1], nodes["vote"][at], len(self.classes))
+
+
+def _nodes(tree: Any, root: int) -> dict[str, Array]:
+    """A scikit-learn tree with its nodes numbered from ``root``. A leaf leads to itself."""
+    leaf, own = tree.children_left < 0, np.arange(tree.node_count)
+    indices = {
+        "feature": np.where(leaf, 0, tree.feature),
+        "left": root + np.where(leaf, own, tree.children_left),
+        "right": root + np.where(leaf, own, tree.children_right),
+        "vote": tree.value[:, 0].argmax(axis=1),
+    }
+    return {name: values.astype(np.int32) for name, values in indices.items()} | {
+        "threshold": tree.threshold.copy()
+    }

@@ -50,7 +50,11 @@ class EventSet:
             raise InputError(f"{name}: {error}", error.field) from error
 
     def save(self, target: Path | IO[bytes]) -> None:
-        np.savez(target, allow_pickle=False, format_version=event_checks.FORMAT_VERSION, **self.arrays())
+        # Even the width of a text array would tell of names that a subset left out.
+        narrow = {name: np.array(v.tolist()) for name, v in {"label": self.label, **self.columns}.items()}
+        np.savez(
+            target, allow_pickle=False, format_version=event_checks.FORMAT_VERSION, **(self.arrays() | narrow)
+        )
 
     def arrays(self) -> dict[str, Any]:
         """The arguments of `from_arrays` that make this event set."""

@@ -99,15 +99,12 @@ def probabilities_of(model: Model, cycles: Cycles, classes: list[str]) -> Array:
     return probabilities
 
 
-def pool(plan: Plan, fits: Sequence[Fit], seeds: int) -> Array:
+def pool(plan: Plan, by_fold_and_seed: Mapping[tuple[int, int], Array], seeds: int) -> Array:
     """Out-of-fold probabilities, seeds × the plan's events × classes. A missing fold means no score."""
-    if sorted((fit.seed, fit.fold) for fit in fits) != [
-        (s, k) for s in range(seeds) for k in range(len(plan.folds))
-    ]:
-        raise ValueError("Every fold must be fitted exactly once for every seed.")
     pooled = np.empty((seeds, len(plan.row), len(plan.classes)), dtype=np.float32)
-    for fit in fits:
-        pooled[fit.seed, plan.folds[fit.fold].positions] = fit.probabilities
+    for seed in range(seeds):
+        for k, fold in enumerate(plan.folds):
+            pooled[seed, fold.positions] = by_fold_and_seed[k, seed]
     return pooled
 
 

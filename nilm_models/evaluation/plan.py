@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -65,9 +65,10 @@ class Plan:
         positions = [np.flatnonzero(self.fold == k) for k in range(self.fold.max() + 1)]
         return [Fold(np.flatnonzero(self.held_out != k), self.row[p], p) for k, p in enumerate(positions)]
 
-    def units(self, sealed: bool = False) -> int:
-        """How many independent units stand behind the public score, or the final one."""
-        return len(np.unique(self.unit[self.sealed == sealed]))
+    def units(self, sealed: bool = False, target: int | None = None) -> int:
+        """How many independent units stand behind the public or the final score, or one class's part of it."""
+        counted = (self.sealed == sealed) & (True if target is None else self.target == target)
+        return len(np.unique(self.unit[counted]))
 
     def save(self, target: Path | IO[bytes]) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -79,4 +80,5 @@ class Plan:
         if arrays.pop("format_version") > FORMAT_VERSION:
             raise InputError("These splits were written by a newer NILM Arena. Upgrade to read them.")
         plain = {name: arrays[name].tolist() for name in ("protocol", "classes", "warnings", "unit_level")}
-        return cls(**(arrays | plain))
+        values: dict[str, Any] = arrays | plain
+        return cls(**values)

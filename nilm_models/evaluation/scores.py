@@ -94,9 +94,7 @@ def score(plan: Plan, predicted: Array, sealed: bool = False) -> Scores:
             precision=precision[k],
             recall=recall[k],
             f1=f1[k],
-            f1_interval=score_interval(
-                f1[k], class_resampled[k], len(np.unique(plan.unit[part][target == k]))
-            ),
+            f1_interval=score_interval(f1[k], class_resampled[k], plan.units(sealed, target=k)),
             events=counts[0, k].sum(),
         )
         for k in np.unique(target)

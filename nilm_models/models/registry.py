@@ -1,6 +1,7 @@
 """Every kind of model and every preset on this host, and reading the configs that pick among them."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import entry_points
@@ -60,11 +61,19 @@ def _merged(base: Any, changes: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
+def nested(by_dotted_key: Mapping[str, Any]) -> dict[str, Any]:
+    """``{"dro.strength": 1}`` as ``{"dro": {"strength": 1}}``."""
+    keys: dict[str, Any] = {}
+    for key, value in by_dotted_key.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        keys = _merged(keys, value)
+    return keys
+
+
 def with_value(config: ModelConfig, key: str, value: Any) -> ModelConfig:
     """A copy of a config with the value of one dotted key changed."""
-    for part in reversed(key.split(".")):
-        value = {part: value}
-    return parse_config(_merged(config.model_dump(mode="json"), value))
+    return parse_config(_merged(config.model_dump(mode="json"), nested({key: value})))
 
 
 def config_keys(text: str) -> dict[str, Any]:
@@ -76,7 +85,9 @@ def config_keys(text: str) -> dict[str, Any]:
     try:
         _check_structure(text)
         data = yaml.load(text, _UniqueKeyLoader)
-    except yaml.YAMLError as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"The config is not valid YAML or JSON: {error}", "config") from error
     if not isinstance(data, dict):
         raise InputError("A config must be a set of keys, such as 'preset: dro-edm'.", "config")
@@ -101,6 +112,12 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise InputError(f"The config gives '{repeated[0]}' twice.", "config")
         return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 takes 1e-3, with no point, for text.
+_UniqueKeyLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^-?[\d.]+[eE][-+]?\d+$"), list("-0123456789")
+)
 
 
 def load_config(preset_or_file: str | Path) -> ModelConfig:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from nilm_models.arrays import MAX_UNPACKED_BYTES, Source
-from nilm_models.cycles import Units
+from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
 from nilm_models.models.base import Model
 from nilm_models.models.registry import parse_config
@@ -53,7 +53,7 @@ def load_model(source: Source) -> Model:
             if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
             manifest = Manifest.model_validate_json(archive.read("model.json"))
-            seen = np.frombuffer(archive.read("seen.u64"), dtype="<u8")
+            seen = _seen(archive)
             state = {
                 n.removeprefix(STATE): archive.read(n) for n in archive.namelist() if n.startswith(STATE)
             }
@@ -68,3 +68,13 @@ def load_model(source: Source) -> Model:
     model.seen, model.notes = seen, manifest.notes
     model._restore(state)
     return model
+
+
+def _seen(archive: zipfile.ZipFile) -> Array:
+    return np.frombuffer(archive.read("seen.u64"), dtype="<u8")
+
+
+def read_seen(source: Source) -> Array:
+    """A saved model's `Model.seen`, without building the model."""
+    with zipfile.ZipFile(source) as archive:
+        return _seen(archive)

@@ -1,0 +1,132 @@
+"""Testing a trained model, without retraining, on signals that are shifted as real meters shift them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import BaseModel
+from scipy import fft
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.evaluation import metrics
+from nilm_models.evaluation.plan import Plan
+
+#: Gives events × the plan's classes for cycles.
+Predictor = Callable[[Cycles], Array]
+
+
+def _either_way(cycles: Cycles, random: Generator) -> Array:
+    return random.choice([-1.0, 1.0], (len(cycles), 1, 1))
+
+
+def _advanced(signal: Array, angle: Array, periods: int) -> Array:
+    """The signal moved earlier in time by an ``angle`` of the mains cycle."""
+    spectrum = fft.rfft(signal)
+    return np.asarray(
+        fft.irfft(spectrum * np.exp(1j * angle * np.arange(spectrum.shape[-1]) / periods), signal.shape[-1])
+    )
+
+
+def _noise(cycles: Cycles, percent: float, random: Generator) -> tuple[Array, Array]:
+    rms = np.sqrt(np.mean(cycles.current**2, axis=(1, 2), keepdims=True))
+    return cycles.voltage, cycles.current + percent / 100 * rms * random.standard_normal(cycles.current.shape)
+
+
+def _gain(cycles: Cycles, percent: float, random: Generator) -> tuple[Array, Array]:
+    return cycles.voltage, cycles.current * (1 + percent / 100 * _either_way(cycles, random))
+
+
+def _phase(cycles: Cycles, degrees: float, random: Generator) -> tuple[Array, Array]:
+    return cycles.voltage, _advanced(
+        cycles.current, np.radians(degrees) * _either_way(cycles, random), cycles.periods
+    )
+
+
+def _sag(cycles: Cycles, percent: float, random: Generator) -> tuple[Array, Array]:
+    return cycles.voltage * (1 - percent / 100), cycles.current * (1 - percent / 100)
+
+
+def _slower(cycles: Cycles, samples: float, random: Generator) -> tuple[Array, Array]:
+    # The grid stays, so that a model with a fixed input length can still run.
+    spectra = fft.rfft([cycles.voltage, cycles.current])
+    spectra[..., int(samples * cycles.periods + 1) // 2 :] = 0
+    voltage, current = fft.irfft(spectra, cycles.samples)
+    return voltage, current
+
+
+def _background(cycles: Cycles, percent: float, random: Generator) -> tuple[Array, Array]:
+    other = random.permutation(len(cycles))
+    start = np.angle(fft.rfft(cycles.voltage)[..., [cycles.periods]])
+    left_over = _advanced(cycles.current[other], start - start[other], cycles.periods)
+    return cycles.voltage, cycles.current + percent / 100 * _either_way(cycles, random) * left_over
+
+
+@dataclass(frozen=True)
+class Shift:
+    """``levels`` grow harsher from first to last."""
+
+    unit: str
+    levels: tuple[float, ...]
+    change: Callable[[Cycles, float, Generator], tuple[Array, Array]]
+
+    def __call__(self, cycles: Cycles, level: float) -> Cycles:
+        voltage, current = self.change(cycles, level, np.random.default_rng(0))
+        return replace(cycles, voltage=voltage.astype(np.float32), current=current.astype(np.float32))
+
+
+SHIFTS = {
+    "Noise": Shift("% of the current's RMS", (1, 3, 10, 30), _noise),
+    "Gain error": Shift("± %", (2, 5, 10, 20), _gain),
+    "Phase error": Shift("± degrees", (1, 2, 5, 10), _phase),
+    "Voltage sag": Shift("%", (2, 5, 10, 20), _sag),
+    "Lower sample rate": Shift("samples a cycle", (32, 24, 16, 8), _slower),
+    "Background current": Shift("± % of another load", (0.2, 0.5, 2, 5), _background),
+}
+
+
+class Curve(BaseModel):
+    shift: str
+    unit: str
+    levels: list[float]
+    macro_f1: list[float]
+
+
+class Robustness(BaseModel):
+    """``summary`` is the mean macro-F1 over every level of every shift, and ``clean`` that with none."""
+
+    summary: float
+    clean: float
+    curves: list[Curve]
+
+
+def measure(
+    plan: Plan,
+    test: Cycles,
+    predictors: Iterable[Predictor],
+    progress: Callable[[float], None] = lambda _: None,
+) -> Robustness:
+    """Run each fold's predictor on its shifted test events. Only the final events count, if any are sealed."""
+    tested = test[plan.row]
+    cases = [(SHIFTS["Gain error"], 0.0)] + [
+        (shift, level) for shift in SHIFTS.values() for level in shift.levels
+    ]
+    predicted = np.empty((len(cases), len(tested)), dtype=int)
+    for k, (fold, predict) in enumerate(zip(plan.folds, predictors, strict=True)):
+        for case, (shift, level) in enumerate(cases):
+            progress((k + case / len(cases)) / len(plan.folds))
+            predicted[case, fold.positions] = predict(shift(tested[fold.positions], level)).argmax(axis=1)
+    part = plan.sealed == plan.sealed.any()
+    counts = [metrics.confusion(plan.target[part], each[part], len(plan.classes)) for each in predicted]
+    clean, *shifted = metrics.macro_f1(np.stack(counts)).tolist()
+    scores = iter(shifted)
+    curves = [
+        Curve(
+            shift=name,
+            unit=shift.unit,
+            levels=list(shift.levels),
+            macro_f1=[next(scores) for _ in shift.levels],
+        )
+        for name, shift in SHIFTS.items()
+    ]
+    return Robustness(summary=float(np.mean(shifted)), clean=clean, curves=curves)

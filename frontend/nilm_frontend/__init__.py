@@ -1,0 +1,1 @@
+"""Templates, styles, scripts, Plotly figures and exports. All take plain data."""

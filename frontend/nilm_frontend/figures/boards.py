@@ -1,0 +1,124 @@
+"""Charts that set entries against each other."""
+
+from collections.abc import Mapping, Sequence
+
+from nilm_frontend.figures.parts import (
+    COLOURS,
+    SHADES,
+    Json,
+    axis,
+    error_bars,
+    figure,
+    hover,
+    names_axis,
+    text,
+)
+
+Interval = Sequence[float]
+
+
+def f1_heat_map(appliances_by_entry: Mapping[str, Sequence[Json]]) -> Json:
+    labels = [each["label"] for each in next(iter(appliances_by_entry.values()))]
+    f1 = [[each["f1"] for each in appliances] for appliances in appliances_by_entry.values()]
+    lines = [
+        [f"{text(entry)}<br>{text(each['label'])}: {each['f1']:.1%}" for each in appliances]
+        for entry, appliances in appliances_by_entry.items()
+    ]
+    trace = {
+        "type": "heatmap",
+        "z": f1,
+        "zmax": 1,
+        "zmin": min(0.9, *map(min, f1)),
+        "text": [[f"{100 * value:.0f}" for value in row] for row in f1],
+        "texttemplate": "%{text}",
+        "colorscale": SHADES,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        **hover(lines),
+    }
+    yaxis = names_axis(list(appliances_by_entry), downwards=True)
+    return figure([trace], 130 + 30 * len(f1), xaxis=names_axis(labels, tickangle=-40), yaxis=yaxis)
+
+
+def score_against_cost(entries: Sequence[tuple[str, float, float, Interval]]) -> Json:
+    """Each entry's name, seconds for one fit, score and interval."""
+    names, seconds, scores, intervals = zip(*entries, strict=True)
+    trace = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": seconds,
+        "y": scores,
+        "text": [text(name) for name in names],
+        "textposition": "top right",
+        "textfont": {"size": 11},
+        "cliponaxis": False,
+        "marker": {"size": 9},
+        "error_y": error_bars(scores, intervals),
+        **hover([f"{text(name)}<br>{score:.1%} after {time:.3g} s" for name, time, score, _ in entries]),
+    }
+    xaxis = axis("Seconds to train once", type="log", dtick=1)
+    return figure(
+        [trace],
+        380,
+        xaxis=xaxis,
+        yaxis=axis("Macro-F1", tickformat=".0%"),
+        margin={"l": 8, "r": 60, "t": 16, "b": 8},
+    )
+
+
+def robustness_curves(by_entry: Mapping[str, Json]) -> Json | None:
+    """One chart a shift, on one scale, and the legend that they share."""
+    if not by_entry:
+        return None
+    scores = [
+        s
+        for each in by_entry.values()
+        for curve in each["curves"]
+        for s in (each["clean"], *curve["macro_f1"])
+    ]
+    yaxis = axis(
+        "Macro-F1", tickformat=".0%", range=[max(min(scores) - 0.03, 0), min(max(scores) + 0.03, 1.01)]
+    )
+    charts = []
+    for k, first in enumerate(next(iter(by_entry.values()))["curves"]):
+        traces = [
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "y": (f1 := [each["clean"], *each["curves"][k]["macro_f1"]]),
+                **hover([f"{text(name)}: {score:.1%}" for score in f1]),
+            }
+            for name, each in by_entry.items()
+        ]
+        xaxis = names_axis(["clean", *(f"{level:g}" for level in first["levels"])], first["unit"])
+        charts.append((first["shift"], figure(traces, 220, xaxis=xaxis, yaxis=yaxis)))
+    return {"charts": charts, "legend": list(zip(by_entry, COLOURS, strict=False))}
+
+
+def differences(by_entry: Mapping[str, Sequence[tuple[str, float, Interval]]]) -> Json:
+    """For each entry, the label, difference and interval of each row."""
+    traces = []
+    for k, (name, rows) in enumerate(by_entry.items()):
+        labels, gains, intervals = zip(*rows, strict=True)
+        offset = 0.22 * (k - (len(by_entry) - 1) / 2)
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": text(name),
+                "x": gains,
+                "y": [row + offset for row in range(len(rows))],
+                "marker": {"size": 8},
+                "error_x": error_bars(gains, intervals),
+                **hover(
+                    [
+                        f"{text(label)}: {gain:+.1%} ({low:+.1%} to {high:+.1%})"
+                        for label, gain, (low, high) in rows
+                    ]
+                ),
+            }
+        )
+    xaxis = axis("Difference in F1", tickformat="+.0%", zerolinewidth=2)
+    height = 100 + (22 + 8 * len(traces)) * len(labels)
+    return figure(traces, height, showlegend=True, xaxis=xaxis, yaxis=names_axis(labels, downwards=True))

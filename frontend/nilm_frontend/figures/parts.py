@@ -1,0 +1,67 @@
+"""What the figures share."""
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Json = dict[str, Any]
+
+# Told apart with any colour vision, on light and on dark.
+COLOURS = ["#0f9d94", "#e08a00", "#5b7ce6", "#d1508d", "#7fa81e", "#9a6bd6", "#8b95a1"]
+SHADES = [[0, "rgba(15,157,148,0.03)"], [1, "rgba(15,157,148,1)"]]
+TICK_CHARACTERS = 26
+
+
+def text(name: object) -> str:
+    """Plotly reads tags and entities in any text that it draws."""
+    return html.escape(str(name), quote=False)
+
+
+def figure(traces: Iterable[Json], height: int, **layout: Any) -> Json:
+    margin = {"l": 8, "r": 12, "t": 12, "b": 8}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+    defaults = {
+        "height": height,
+        "margin": margin,
+        "colorway": COLOURS,
+        "showlegend": False,
+        "legend": legend,
+    }
+    return {"data": list(traces), "layout": defaults | {"dragmode": False} | layout}
+
+
+def axis(title: str = "", **options: Any) -> Json:
+    return {"title": {"text": title, "standoff": 8}, **options}
+
+
+def names_axis(names: Sequence[str], title: str = "", downwards: bool = False, **options: Any) -> Json:
+    """An axis of names at 0, 1, 2…, so that "1" is not read as a number nor two alike as one."""
+    ticks = [
+        text(name if len(name) <= TICK_CHARACTERS else name[: TICK_CHARACTERS - 1] + "…") for name in names
+    ]
+    extent = [-0.5, len(names) - 0.5][:: -1 if downwards else 1]
+    return axis(
+        title,
+        tickvals=list(range(len(names))),
+        ticktext=ticks,
+        range=extent,
+        showgrid=False,
+        ticklabelstandoff=4,
+        zeroline=False,
+        **options,
+    )
+
+
+def error_bars(values: Iterable[float], intervals: Iterable[Sequence[float]]) -> Json:
+    spans = [(high - value, value - low) for value, (low, high) in zip(values, intervals, strict=True)]
+    return {
+        "type": "data",
+        "array": [up for up, _ in spans],
+        "arrayminus": [down for _, down in spans],
+        "thickness": 1.2,
+        "width": 3,
+    }
+
+
+def hover(lines: Any) -> Json:
+    return {"hovertext": lines, "hoverinfo": "text"}

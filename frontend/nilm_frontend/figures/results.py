@@ -1,0 +1,126 @@
+"""The charts of one entry."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from nilm_frontend.figures.parts import SHADES, Json, axis, error_bars, figure, hover, names_axis, text
+
+NUMBERED_UP_TO = 24
+
+
+def f1_bars(appliances: Sequence[Json]) -> Json:
+    ordered = sorted(appliances, key=lambda each: -each["f1"])
+    f1 = [each["f1"] for each in ordered]
+    lines = [
+        f"{text(a['label'])}<br>F1 {a['f1']:.1%} on {a['events']:,} events<br>"
+        f"Precision {a['precision']:.1%}, recall {a['recall']:.1%}"
+        for a in ordered
+    ]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": f1,
+        "y": list(range(len(f1))),
+        "error_x": error_bars(f1, (each["f1_interval"] for each in ordered)),
+        **hover(lines),
+    }
+    return figure(
+        [bars],
+        max(200, 60 + 32 * len(f1)),
+        xaxis=axis("F1", range=[0, 1.08], tickformat=".0%"),
+        yaxis=names_axis([each["label"] for each in ordered], downwards=True),
+    )
+
+
+def confusion(details: Json) -> Json:
+    """Two traces, counts and shares of the true class, of which the page shows one. Both are shaded by share."""
+    classes, counts = details["classes"], details["confusion"]
+    shares = [[count / max(sum(row), 1) for count in row] for row in counts]
+    lines = [
+        [
+            f"{text(true)} named {text(named)}<br>{count:,} ({share:.1%})"
+            for named, count, share in zip(classes, *row, strict=True)
+        ]
+        for true, *row in zip(classes, counts, shares, strict=True)
+    ]
+
+    def trace(name: str, cells: list[list[str]]) -> Json:
+        numbers = (
+            {"text": cells, "texttemplate": "%{text}", "textfont": {"size": 11}}
+            if len(classes) <= NUMBERED_UP_TO
+            else {}
+        )
+        shading = {
+            "z": shares,
+            "zmin": 0,
+            "zmax": 1,
+            "colorscale": SHADES,
+            "showscale": False,
+            "xgap": 2,
+            "ygap": 2,
+        }
+        return {
+            "type": "heatmap",
+            "name": name,
+            "visible": name == "counts",
+            **shading,
+            **numbers,
+            **hover(lines),
+        }
+
+    return figure(
+        [
+            trace("counts", [[f"{count:,}" if count else "" for count in row] for row in counts]),
+            trace("shares", [[f"{share:.0%}" if share else "" for share in row] for row in shares]),
+        ],
+        min(900, 200 + 28 * len(classes)),
+        xaxis=names_axis(classes, "Named as", tickangle=-45),
+        yaxis=names_axis(classes, "True appliance", downwards=True),
+    )
+
+
+def houses(scores: Sequence[Json]) -> Json:
+    ordered = sorted(scores, key=lambda each: each["macro_f1"])
+    lines = [
+        f"{text(h['house'])}<br>Macro-F1 {h['macro_f1']:.1%}, accuracy {h['accuracy']:.1%}<br>{h['events']:,} events"
+        for h in ordered
+    ]
+    return figure(
+        [{"type": "bar", "y": [each["macro_f1"] for each in ordered], **hover(lines)}],
+        280,
+        xaxis=names_axis(
+            [each["house"] for each in ordered], tickfont={"size": 10}, ticklabeloverflow="allow"
+        ),
+        yaxis=axis("Macro-F1", range=[0, 1], tickformat=".0%"),
+    )
+
+
+def losses(by_job: Mapping[str, Sequence[float]]) -> Json:
+    traces = [
+        {"type": "scatter", "mode": "lines", "name": text(name), "y": list(loss)}
+        for name, loss in by_job.items()
+    ]
+    return figure(
+        traces,
+        280,
+        showlegend=len(traces) <= 8,
+        xaxis=axis("Epoch"),
+        yaxis=axis("Training loss", rangemode="tozero"),
+    )
+
+
+def sweep(key: str, points: Sequence[Json]) -> Json:
+    numeric = all(type(point["value"]) in (int, float) for point in points)
+    points = sorted(points, key=lambda point: point["value"]) if numeric else points
+    values, scores = [point["value"] for point in points], [point["macro_f1"] for point in points]
+    names = [value if isinstance(value, str) else json.dumps(value) for value in values]
+    trace = {
+        "type": "scatter",
+        "mode": "lines+markers" if numeric else "markers",
+        "x": values if numeric else list(range(len(values))),
+        "y": scores,
+        "error_y": error_bars(scores, (point["macro_f1_interval"] for point in points)),
+        **hover([f"{text(name)}: {score:.1%}" for name, score in zip(names, scores, strict=True)]),
+    }
+    xaxis = axis(text(key), zeroline=False) if numeric else names_axis(names, text(key))
+    return figure([trace], 360, xaxis=xaxis, yaxis=axis("Macro-F1", tickformat=".0%"))

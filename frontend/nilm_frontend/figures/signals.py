@@ -1,0 +1,84 @@
+"""Waveforms."""
+
+from collections.abc import Sequence
+
+from nilm_frontend.figures.parts import COLOURS, SHADES, Json, axis, figure, hover, names_axis
+
+CURRENT = {"si": "A", "uncalibrated": "counts"}
+CHARTED_CLASSES = 48
+GREY = "rgba(139,149,161,0.6)"
+DEGREES = axis(range=[0, 360], tickvals=[0, 90, 180, 270, 360], ticksuffix="°")
+
+
+def _over_phase(values: Sequence[float], **options: object) -> Json:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "dx": 360 / len(values),
+        "y": list(values),
+        "hoverinfo": "skip",
+        **options,
+    }
+
+
+def _cycles(examples: Sequence[Json], units: str) -> Json:
+    """Each example's current, over the shape of the first one's voltage."""
+    peak = max(abs(value) for each in examples for value in each["current"]) or 1
+    voltage = examples[0]["voltage"]
+    scale = peak / (max(map(abs, voltage)) or 1)
+    traces = [
+        _over_phase(
+            [round(scale * value, 5) for value in voltage], line={"color": GREY, "width": 1, "dash": "dot"}
+        )
+    ]
+    traces += [
+        _over_phase(each["current"], line={"color": COLOURS[0], "width": 1.5}, opacity=0.75)
+        for each in examples
+    ]
+    return figure(traces, 160, xaxis=DEGREES, yaxis=axis(CURRENT[units]))
+
+
+def class_waveforms(classes: Sequence[Json], units: str) -> list[tuple[Json, Json]]:
+    return [(each, _cycles(each["examples"], units)) for each in classes[:CHARTED_CLASSES]]
+
+
+def waveform(example: Json, units: str) -> Json:
+    return _cycles([example], units)
+
+
+def attention(example: Json) -> Json:
+    """Each scale's weights under the signal that its frames run along: time, or the rows of a V-I image."""
+    current, voltage = example["waveform"]["current"], example["waveform"]["voltage"]
+    if example["along"] == "time":
+        signal, title = {"dx": 1 / len(current), "y": current}, "Current over one cycle"
+    else:
+        peak = max(map(abs, current)) or 1
+        signal, title = (
+            {"x": [(value / peak + 1) / 2 for value in current], "y": voltage},
+            "Voltage against current",
+        )
+    weights = [scale["weights"] for scale in example["scales"]]
+    frames = len(weights[0])
+    lines = [
+        [f"{scale['name']}, frame {k + 1}: {w:.1%}" for k, w in enumerate(scale["weights"])]
+        for scale in example["scales"]
+    ]
+    shading = {
+        "z": weights,
+        "zmin": 0,
+        "x0": 0.5 / frames,
+        "dx": 1 / frames,
+        "colorscale": SHADES,
+        "showscale": False,
+    }
+    traces = [
+        {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "line": {"color": COLOURS[1]}, **signal},
+        {"type": "heatmap", "yaxis": "y2", "ygap": 2, **shading, **hover(lines)},
+    ]
+    return figure(
+        traces,
+        220,
+        xaxis=axis(title, range=[0, 1], showticklabels=False, showgrid=False, zeroline=False, anchor="y2"),
+        yaxis=axis(domain=[0.48, 1], showticklabels=False, showgrid=False),
+        yaxis2=names_axis([f"Scale {k + 1}" for k in range(len(weights))], downwards=True, domain=[0, 0.44]),
+    )

@@ -1,0 +1,62 @@
+// Draws every .chart from the JSON beside it, in the colours of the theme. Plotly loads only where one shows.
+const plotlyUrl = document.querySelector("script[data-plotly]").dataset.plotly;
+let loading;
+
+export function plotly() {
+  loading ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: plotlyUrl, onerror: reject });
+    script.onload = () => resolve(window.Plotly);
+    document.head.append(script);
+  });
+  return loading;
+}
+
+function template() {
+  const style = getComputedStyle(document.body);
+  const [ink, muted, line, paper] = ["ink", "muted", "line", "surface"].map((name) => style.getPropertyValue(`--${name}`));
+  const axis = { gridcolor: line, zerolinecolor: muted, automargin: true };
+  return {
+    data: { bar: [{ error_x: { color: ink } }], heatmap: [{ textfont: { color: ink } }] },
+    layout: {
+      font: { family: style.fontFamily, size: 12, color: muted },
+      hoverlabel: { bgcolor: paper, bordercolor: line, font: { color: ink } },
+      modebar: { bgcolor: "rgba(0,0,0,0)", color: muted, activecolor: ink },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+}
+
+export async function draw(element, { data, layout }) {
+  const config = { responsive: true, displaylogo: false, modeBarButtons: [["toImage"]], toImageButtonOptions: { format: "svg" } };
+  return (await plotly()).react(element, data, { ...layout, template: template() }, config);
+}
+
+async function drawFromPage(element) {
+  const source = document.getElementById(`${element.id}-data`);
+  if (!source || !element.offsetParent || element.drawnFrom === source) return;
+  element.drawnFrom = source;
+  const figure = JSON.parse(source.textContent);
+  const shown = element.closest("[data-chart-controls]")?.querySelector("input[data-trace]:checked")?.value;
+  if (shown) for (const trace of figure.data) trace.visible = trace.name === shown;
+  await draw(element, figure);
+
+  const cellUrl = element.closest("[data-cell-url]")?.dataset.cellUrl;
+  element.removeAllListeners("plotly_click");
+  if (cellUrl) element.on("plotly_click", ({ points: [cell] }) => location.assign(`${cellUrl}?true=${cell.y}&named=${cell.x}`));
+}
+
+function drawAll(again = false) {
+  for (const element of document.querySelectorAll(".chart")) {
+    if (again) element.drawnFrom = null;
+    drawFromPage(element);
+  }
+}
+
+drawAll();
+document.addEventListener("htmx:afterSettle", () => drawAll());
+document.addEventListener("toggle", () => drawAll(), true);
+document.addEventListener("change", ({ target }) => target.matches("input[data-trace]") && drawAll(true));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(true));

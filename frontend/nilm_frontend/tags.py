@@ -1,0 +1,83 @@
+"""Template filters and tags."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils.html import format_html, json_script
+from django.utils.safestring import SafeString
+
+register = template.Library()
+NOTHING = "–"
+
+
+@register.filter
+def percent(fraction: float | None, decimals: int = 1) -> str:
+    """A fraction in points, without the sign."""
+    return f"{100 * fraction:.{decimals}f}" if isinstance(fraction, int | float) else NOTHING
+
+
+@register.filter
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}".replace("-", "−")
+
+
+@register.filter
+def figure_of(score: Any, name: str) -> str:
+    """One of a score's figures, with no more digits than it has."""
+    return percent(getattr(score, name), 0 if score.rounded else 1)
+
+
+@register.filter
+def moment(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y, %H:%M %Z}"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if not isinstance(seconds, int | float):
+        return NOTHING
+    if seconds < 1:
+        return f"{max(1, round(1000 * seconds))} ms"
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.1f} min"
+
+
+@register.filter
+def si(number: float | None) -> str:
+    """With a metric prefix, to go before a unit: ``30000`` gives ``30 k``."""
+    if not isinstance(number, int | float):
+        return NOTHING
+    scale, prefix = next(
+        ((s, p) for s, p in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(number) >= 0.9995 * s), (1, "")
+    )
+    return f"{number / scale:.3g}\N{NO-BREAK SPACE}{prefix}"
+
+
+@register.simple_tag
+def chart(figure: dict[str, Any], name: str, description: str) -> SafeString:
+    """A Plotly figure. ``name`` is unique on the page, and keeps the chart in place while its data refresh."""
+    return format_html(
+        '<div class="chart" id="chart-{0}" role="figure" aria-label="{1}" style="height:{2}px" hx-preserve></div>{3}',
+        name,
+        description,
+        figure["layout"]["height"],
+        json_script(figure, f"chart-{name}-data"),
+    )
+
+
+@register.simple_tag
+def interval_scale(rows: list[Any]) -> tuple[float, float]:
+    """The stretch of scores that a table's intervals are drawn on."""
+    low, high = min(row.score.low for row in rows), max(row.score.high for row in rows)
+    return low, max(high, low + 0.01)
+
+
+@register.simple_tag
+def interval_bar(score: Any, scale: tuple[float, float]) -> SafeString:
+    low, point, high = (
+        100 * (x - scale[0]) / (scale[1] - scale[0]) for x in (score.low, score.macro_f1, score.high)
+    )
+    places = (f"{x:.1f}" for x in (low, high - low, point))
+    return format_html(
+        '<div class="interval"><i style="left:{}%;width:{}%"></i><b style="left:{}%"></b></div>', *places
+    )

@@ -1,0 +1,71 @@
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Self
+
+from django.contrib.auth.models import AbstractUser, AnonymousUser
+from django.db import models
+from django.http import HttpRequest
+from django.utils import timezone
+from rest_framework.exceptions import NotAuthenticated
+
+from nilm_arena.errors import save_checked
+
+TOKEN_DAYS = 365
+
+
+class User(AbstractUser):
+    def lock(self) -> None:
+        """Make this user's other transactions wait for this one, so that a quota cannot be raced."""
+        User.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+
+Visitor = User | AnonymousUser
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The user of a request whose view already demands one."""
+    if not isinstance(request.user, User):
+        raise NotAuthenticated
+    return request.user
+
+
+class Token(models.Model):
+    """An API token. Only its hash is kept: the secret is random, so a fast hash is enough."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100, help_text="Where you will use it.")
+    digest = models.CharField(max_length=64, unique=True)
+    read_only = models.BooleanField(default=False, help_text="It can look and download, but change nothing.")
+    created = models.DateTimeField(auto_now_add=True)
+    expires = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(
+        cls, user: User, name: str, days: int = TOKEN_DAYS, read_only: bool = False
+    ) -> tuple[Self, str]:
+        """A new token, and its secret, which can never be read again."""
+        secret = f"nilm_{secrets.token_urlsafe(32)}"
+        expires = timezone.now() + timedelta(days=days)
+        token = cls(user=user, name=name, digest=_digest(secret), read_only=read_only, expires=expires)
+        save_checked(token)
+        return token, secret
+
+    @classmethod
+    def find(cls, secret: str) -> "Token | None":
+        valid = cls.objects.filter(expires__gt=timezone.now(), user__is_active=True)
+        return valid.select_related("user").filter(digest=_digest(secret)).first()
+
+    @property
+    def expired(self) -> bool:
+        return self.expires <= timezone.now()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,34 @@
+"""One-time sign-in links, so that a new site needs no default password."""
+
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.urls import reverse
+
+from nilm_arena.accounts.models import User
+from nilm_arena.errors import save_checked
+
+
+class _Tokens(PasswordResetTokenGenerator):
+    """Signing in changes ``last_login``, and so spends the link."""
+
+    key_salt = "nilm_arena.sign_in_links"
+
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        return f"{super()._make_hash_value(user, timestamp)}{user.last_login}"
+
+
+def user_named(username: str) -> User:
+    """The user of that name, made without a password if need be."""
+    if (user := User.objects.filter(username__iexact=username).first()) is None:
+        user = User(username=username)
+        user.set_unusable_password()
+        save_checked(user)
+    return user
+
+
+def sign_in_path(user: User) -> str:
+    return reverse("sign-in-link", args=[user.pk, _Tokens().make_token(user)])
+
+
+def user_of_link(user_id: int, token: str) -> User | None:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    return user if _Tokens().check_token(user, token) else None

@@ -1,0 +1,34 @@
+"""Reading request bodies and queries, and describing responses that are files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import QueryDict
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+
+from nilm_arena.api.errors import first_problem
+from nilm_models.errors import InputError
+
+returns_file = extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+
+
+def validated(serializer: type[serializers.Serializer], data: Any, partial: bool = False) -> dict[str, Any]:
+    """The checked fields of a body. A misspelt field is refused: passed over, `privte` would publish an entry."""
+    reader = serializer(data=data, partial=partial)
+    reader.is_valid(raise_exception=True)
+    if isinstance(data, Mapping) and (unknown := sorted(data.keys() - reader.fields.keys())):
+        raise serializers.ValidationError(
+            {unknown[0][:60]: f"Unknown field. Use: {', '.join(reader.fields)}."}
+        )
+    return dict(reader.validated_data)
+
+
+def query(serializer: type[serializers.Serializer], parameters: QueryDict) -> dict[str, Any]:
+    """The checked parameters of a query string, for a page or an endpoint."""
+    reader = serializer(data=parameters)
+    if not reader.is_valid():
+        field, problem = first_problem(reader.errors)
+        raise InputError(f"{field}: {problem}", field)
+    return dict(reader.validated_data)

@@ -1,0 +1,1 @@
+"""Benchmarks: a version and a protocol, with the splits frozen."""

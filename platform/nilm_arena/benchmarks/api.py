@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from django_filters import CharFilter, FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import ReadOnlyModelViewSet
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.api.bodies import returns_file, validated
+from nilm_arena.benchmarks import downloads
+from nilm_arena.benchmarks.creating import create_benchmark
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.benchmarks.serializers import BenchmarkSerializer, NewBenchmarkSerializer
+
+
+class BenchmarkFilters(FilterSet):
+    dataset = CharFilter("version__dataset__slug")
+    protocol = CharFilter()
+
+
+class Benchmarks(ReadOnlyModelViewSet):
+    serializer_class = BenchmarkSerializer
+    lookup_field = "slug"
+    lookup_value_converter = "slug"
+    filterset_class = BenchmarkFilters
+
+    def get_queryset(self) -> QuerySet[Benchmark]:
+        return Benchmark.objects.visible_to(self.request.user).with_datasets()
+
+    @extend_schema(request=NewBenchmarkSerializer, responses={201: BenchmarkSerializer})
+    def create(self, request: Request) -> Response:
+        """Make a benchmark, which freezes its splits."""
+        benchmark = create_benchmark(signed_in(request), **validated(NewBenchmarkSerializer, request.data))
+        return Response(BenchmarkSerializer(benchmark).data, 201)
+
+    @returns_file
+    @action(detail=True, url_path="folds/<int:fold>/train")
+    def train(self, request: Request, fold: int, **_: Any) -> FileResponse:
+        """A fold's labelled training events, as an event set. Folds count from 0."""
+        return downloads.training_events(self.get_object(), fold)
+
+    @returns_file
+    @action(detail=True, url_path="folds/<int:fold>/test")
+    def test(self, request: Request, fold: int, **_: Any) -> FileResponse:
+        """A fold's test events, unlabelled and shuffled: an .npz of `id`, `voltage`, `current` and the rates."""
+        return downloads.test_events(self.get_object(), fold)
+
+    @returns_file
+    @action(detail=True)
+    def splits(self, request: Request, slug: str) -> FileResponse:
+        """CSV of each scored event's id, row, fold, house and label. It needs the right to read the labels."""
+        return downloads.splits(get_object_or_404(Benchmark.objects.readable_by(request.user), slug=slug))

@@ -1,0 +1,41 @@
+"""What a participant takes home: a fold's labelled training events and its unlabelled, shuffled test events."""
+
+import numpy as np
+from django.http import FileResponse, Http404
+
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.files import download
+from nilm_frontend.exports import as_csv
+from nilm_models.evaluation.plan import Fold, Plan
+
+
+def _fold(plan: Plan, number: int) -> Fold:
+    if not 0 <= number < len(plan.folds):
+        raise Http404(f"The folds are numbered 0 to {len(plan.folds) - 1}.")
+    return plan.folds[number]
+
+
+def training_events(benchmark: Benchmark, number: int) -> FileResponse:
+    events = benchmark.event_sets()[0][_fold(benchmark.plan(), number).train]
+    return download(events.save, f"{benchmark.slug}-train-{number}.npz")
+
+
+def test_events(benchmark: Benchmark, number: int) -> FileResponse:
+    plan = benchmark.plan()
+    positions = _fold(plan, number).positions
+    shuffled = positions[np.argsort(plan.id[positions])]
+    cycles = benchmark.test_version.events().cycles[plan.row[shuffled]]
+    return download(
+        lambda file: np.savez(file, id=plan.id[shuffled], **vars(cycles)),
+        f"{benchmark.slug}-test-{number}.npz",
+    )
+
+
+def splits(benchmark: Benchmark) -> FileResponse:
+    """Each scored event's id, row in the dataset, fold, house and label. Only for those who may read labels."""
+    plan = benchmark.plan()
+    columns = plan.id, plan.row, plan.fold, plan.house, np.array(plan.classes)[plan.target]
+    content = as_csv(
+        ["id", "row", "fold", "house", "label"], zip(*(c.tolist() for c in columns), strict=True)
+    )
+    return download(lambda file: file.write(content), f"{benchmark.slug}-splits.csv")

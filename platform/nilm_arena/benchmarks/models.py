@@ -1,0 +1,144 @@
+from functools import cached_property
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from nilm_arena.accounts.models import User, Visitor
+from nilm_arena.datasets.models import Dataset, Version, slug_field
+from nilm_arena.files import delete_files_with_rows
+from nilm_models.evaluation.fitting import MAX_SEEDS
+from nilm_models.evaluation.plan import Plan
+from nilm_models.evaluation.protocols import PROTOCOLS, Protocol
+from nilm_models.evaluation.renaming import rename_classes
+from nilm_models.events import EventSet
+
+
+class BenchmarkQuerySet(models.QuerySet["Benchmark"]):
+    def _within(self, datasets: models.QuerySet[Dataset]) -> "BenchmarkQuerySet":
+        return self.filter(version__dataset__in=datasets, test_version__dataset__in=datasets)
+
+    def visible_to(self, user: Visitor) -> "BenchmarkQuerySet":
+        """Access follows the data."""
+        return self._within(Dataset.objects.visible_to(user))
+
+    def readable_by(self, user: Visitor) -> "BenchmarkQuerySet":
+        """Those whose test labels the user may read."""
+        return self._within(Dataset.objects.readable_by(user))
+
+    def on(self, dataset: Dataset) -> "BenchmarkQuerySet":
+        return self.filter(Q(version__dataset=dataset) | Q(test_version__dataset=dataset))
+
+    def with_datasets(self) -> "BenchmarkQuerySet":
+        bulky = [
+            f"{side}__{field}" for side in ("version", "test_version") for field in ("classes", "report")
+        ]
+        return self.select_related("owner", "version__dataset", "test_version__dataset").defer(*bulky)
+
+
+class Benchmark(models.Model):
+    """With a ``deadline``, the test labels are hidden and part of the test set is sealed until then."""
+
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="benchmarks")
+    slug = slug_field("A benchmark of that name exists already.")
+    title = models.CharField(max_length=120)
+    description = models.TextField(max_length=5000, blank=True)
+    version = models.ForeignKey(Version, models.PROTECT, related_name="benchmarks")
+    test_version = models.ForeignKey(
+        Version, models.PROTECT, related_name="+", help_text="The same as version, except across datasets."
+    )
+    protocol = models.CharField(max_length=30)
+    rename = models.JSONField(default=dict, blank=True)
+    seeds = models.PositiveSmallIntegerField(
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_SEEDS)],
+        help_text="Every config is trained this many times, and the score is the mean.",
+    )
+    deadline = models.DateTimeField(
+        null=True,
+        blank=True,
+        help_text="For hidden labels: when entries close and final scores show, in UTC.",
+    )
+    daily_quota = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        help_text="Attempts that each participant has a day. With hidden labels the default is 5.",
+    )
+
+    # From the plan, so that no page needs to open it.
+    plan_file = models.FileField()
+    classes = models.JSONField()
+    warnings = models.JSONField(blank=True)
+    folds = models.PositiveSmallIntegerField()
+    test_events = models.PositiveIntegerField()
+    unit_level = models.CharField(max_length=10)
+    units = models.PositiveIntegerField()
+    sealed_units = models.PositiveIntegerField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects = BenchmarkQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("benchmark", args=[self.slug])
+
+    @property
+    def rules(self) -> Protocol:
+        return PROTOCOLS[self.protocol]
+
+    @property
+    def hidden(self) -> bool:
+        return self.deadline is not None
+
+    @cached_property
+    def revealed(self) -> bool:
+        """Whether final scores show. It is read once, so that one page never mixes before and after."""
+        return self.deadline is not None and self.deadline <= timezone.now()
+
+    @property
+    def rounded(self) -> bool:
+        return self.hidden and not self.revealed
+
+    @property
+    def deleted(self) -> bool:
+        return not self.plan_file
+
+    @property
+    def crosses_datasets(self) -> bool:
+        return self.version_id != self.test_version_id
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.version.summary["simulated"] or self.test_version.summary["simulated"])
+
+    @property
+    def shown_warnings(self) -> list[str]:
+        """Warnings and renamings name classes of the test set, which hidden labels must keep to themselves."""
+        return [] if self.hidden else self.warnings
+
+    @property
+    def shown_rename(self) -> dict[str, str]:
+        return {} if self.hidden else self.rename
+
+    def readable_by(self, user: Visitor) -> bool:
+        return Benchmark.objects.readable_by(user).filter(pk=self.pk).exists()
+
+    def plan(self) -> Plan:
+        with self.plan_file.open("rb") as file:
+            return Plan.load(file)
+
+    def event_sets(self) -> tuple[EventSet, EventSet | None]:
+        """The training set and, across datasets, the test set, with their classes renamed."""
+        test = self.test_version.events() if self.crosses_datasets else None
+        return rename_classes(self.version.events(), test, self.rename)
+
+
+delete_files_with_rows(Benchmark)

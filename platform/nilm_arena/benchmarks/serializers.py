@@ -1,0 +1,58 @@
+from rest_framework import serializers
+
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_models.evaluation.protocols import PROTOCOLS
+
+OPTIONS = ["title", "description", "protocol", "seeds", "deadline", "daily_quota", "rename"]
+
+
+class BenchmarkSerializer(serializers.ModelSerializer):
+    owner = serializers.CharField(source="owner.username", allow_null=True)
+    dataset = serializers.CharField(source="version.dataset.slug")
+    version = serializers.IntegerField(source="version.number")
+    test_dataset = serializers.CharField(source="test_version.dataset.slug")
+    test_version = serializers.IntegerField(source="test_version.number")
+    classes = serializers.ListField(child=serializers.CharField())
+    hidden = serializers.BooleanField(help_text="Whether the test labels are hidden.")
+    simulated = serializers.BooleanField()
+    rename = serializers.DictField(source="shown_rename", child=serializers.CharField())
+    warnings = serializers.ListField(source="shown_warnings", child=serializers.CharField())
+
+    class Meta:
+        model = Benchmark
+        fields = [
+            *["slug", "owner", "dataset", "version", "test_dataset", "test_version", *OPTIONS],
+            *[
+                "classes",
+                "folds",
+                "test_events",
+                "unit_level",
+                "units",
+                "hidden",
+                "simulated",
+                "warnings",
+                "created",
+            ],
+        ]
+
+
+class NewBenchmarkSerializer(serializers.ModelSerializer):
+    dataset = serializers.SlugField(max_length=60)
+    version = serializers.IntegerField(
+        required=False, min_value=1, max_value=10**6, help_text="By default the latest."
+    )
+    test_dataset = serializers.SlugField(max_length=60, required=False, help_text="For cross-dataset only.")
+    protocol = serializers.ChoiceField(
+        list(PROTOCOLS),
+        error_messages={"invalid_choice": f"There is no '{{input}}'. Choose from: {', '.join(PROTOCOLS)}."},
+    )
+    rename = serializers.DictField(
+        child=serializers.CharField(max_length=200),
+        required=False,
+        help_text="New names for classes. Equal ones merge.",
+    )
+
+    class Meta:
+        model = Benchmark
+        fields = ["slug", "dataset", "version", "test_dataset", *OPTIONS]
+        extra_kwargs = {"title": {"required": False}}

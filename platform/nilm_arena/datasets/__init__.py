@@ -1,0 +1,1 @@
+"""Datasets, their frozen versions, and who may see them."""

@@ -1,0 +1,59 @@
+"""Changing who may see a dataset, and the rules that keep hidden labels hidden."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from nilm_arena.accounts.models import User
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.datasets.models import Dataset, Version
+from nilm_arena.errors import save_checked
+from nilm_models.errors import InputError, first_few
+
+
+@transaction.atomic
+def change_dataset(dataset: Dataset, shared_with: Sequence[str] | None = None, **details: Any) -> Dataset:
+    """Save new details. ``shared_with`` has user names, and replaces the whole list."""
+    if dataset.pk:
+        dataset.lock()
+    was_hidden = dataset.labels_hidden
+    for field, value in details.items():
+        setattr(dataset, field, value)
+    save_checked(dataset)
+    if shared_with is not None:
+        dataset.shared_with.set(_users_named(shared_with))
+    if dataset.labels_hidden != was_hidden:
+        (_check_can_hide if dataset.labels_hidden else _check_can_reveal)(dataset)
+    if not dataset.labels_hidden and (dataset.public or dataset.shared_with.exists()):
+        dataset.labels_exposed = True
+        dataset.save(update_fields=["labels_exposed"])
+    return dataset
+
+
+def _users_named(names: Sequence[str]) -> list[User]:
+    wanted = {name.lower() for name in names}
+    users: list[User] = list(User.objects.alias(key=Lower("username")).filter(key__in=wanted))
+    if unknown := wanted - {user.username.lower() for user in users}:
+        raise InputError(f"There is no user {first_few(sorted(unknown))}.", "shared_with")
+    return users
+
+
+def check_never_exposed(dataset: Dataset) -> None:
+    """Refuse to hide labels that others could read, in this dataset or in a copy of it."""
+    copies = Version.objects.filter(content_hash__in=dataset.versions.values("content_hash"))
+    if dataset.labels_exposed or copies.filter(dataset__labels_exposed=True).exists():
+        raise InputError("Others could once read these labels, so they cannot be hidden.", "labels_hidden")
+
+
+def _check_can_hide(dataset: Dataset) -> None:
+    check_never_exposed(dataset)
+    if Benchmark.objects.on(dataset).exists():
+        raise InputError("Labels must be hidden before the dataset has a benchmark.", "labels_hidden")
+
+
+def _check_can_reveal(dataset: Dataset) -> None:
+    if Benchmark.objects.on(dataset).filter(deadline__gt=timezone.now()).exists():
+        raise InputError("The labels stay hidden until the benchmark's deadline.", "labels_hidden")

@@ -1,0 +1,36 @@
+from django import forms
+
+from nilm_arena.datasets.models import Dataset
+
+DETAILS = ["title", "description", "licence", "credit", "public", "labels_hidden"]
+
+
+class EventSetForm(forms.Form):
+    file = forms.FileField(label="Event set (.npz)", widget=forms.FileInput({"accept": ".npz"}))
+
+
+class DetailsForm(forms.ModelForm):
+    class Meta:
+        model = Dataset
+        fields = DETAILS
+        widgets = {"description": forms.Textarea({"rows": 3})}
+
+
+class NewDatasetForm(DetailsForm):
+    file = EventSetForm.base_fields["file"]
+    title = forms.CharField(max_length=120, required=False)
+    field_order = ["file", "slug"]
+
+    class Meta(DetailsForm.Meta):
+        fields = ["slug", *DETAILS]
+
+
+class SettingsForm(DetailsForm):
+    shared_with = forms.CharField(
+        required=False,
+        max_length=5000,
+        help_text="User names, with spaces between. They can read it or, if its labels are hidden, compete on it.",
+    )
+
+    def clean_shared_with(self) -> list[str]:
+        return str(self.cleaned_data["shared_with"]).replace(",", " ").split()

@@ -1,0 +1,120 @@
+from typing import Any
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from nilm_arena.accounts.models import User, Visitor
+from nilm_arena.files import delete_files_with_rows
+from nilm_models.events import EventSet
+
+SLUG = RegexValidator(
+    r"^(?!new\Z)[a-z0-9][a-z0-9_-]*\Z",
+    "Use lower-case letters, digits and hyphens, such as 'lab-2026', and not 'new'.",
+)
+
+
+def slug_field(taken: str) -> Any:
+    return models.CharField(
+        "short name",
+        max_length=60,
+        unique=True,
+        validators=[SLUG],
+        error_messages={"unique": taken},
+        help_text="Its name in addresses and commands.",
+    )
+
+
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def visible_to(self, user: Visitor) -> "DatasetQuerySet":
+        """Those that the user may know of, and compete on."""
+        if not user.is_authenticated:
+            return self.filter(public=True)
+        shared = Dataset.shared_with.through.objects.filter(user=user).values("dataset")
+        return self.filter(Q(public=True) | Q(owner=user) | Q(pk__in=shared))
+
+    def readable_by(self, user: Visitor) -> "DatasetQuerySet":
+        """Those whose labels the user may read, and so also anything trained on them."""
+        return self.visible_to(user).filter(Q(labels_hidden=False) | Q(owner=user.pk or 0))
+
+    def owned_by(self, user: Visitor) -> "DatasetQuerySet":
+        return self.filter(owner=user.pk or 0)
+
+    def with_versions(self) -> "DatasetQuerySet":
+        return self.prefetch_related(models.Prefetch("versions", Version.objects.defer("classes", "report")))
+
+
+class Dataset(models.Model):
+    """With no owner it is deleted: only its name is left, for other people's results to refer to."""
+
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="datasets")
+    slug = slug_field("A dataset of that name exists already.")
+    title = models.CharField(max_length=120)
+    description = models.TextField(max_length=5000, blank=True)
+    licence = models.CharField(max_length=200, blank=True, help_text="Such as CC BY 4.0.")
+    credit = models.CharField(
+        max_length=500, blank=True, help_text="Who measured and labelled it, and what to cite."
+    )
+    public = models.BooleanField(default=False, help_text="Anyone can see it, and enter its benchmarks.")
+    shared_with = models.ManyToManyField(User, blank=True, related_name="shared_datasets")
+    labels_hidden = models.BooleanField(
+        "hide the labels",
+        default=False,
+        help_text="For a competition: others get only the training part. Labels that others could once see "
+        "cannot be hidden again.",
+    )
+    labels_exposed = models.BooleanField(
+        default=False, help_text="Others could read its labels at some time."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects = DatasetQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+    def readable_by(self, user: Visitor) -> bool:
+        return Dataset.objects.readable_by(user).filter(pk=self.pk).exists()
+
+    def lock(self) -> None:
+        """Reload it, and make other changes to its versions, benchmarks or access wait for this transaction."""
+        self.refresh_from_db(from_queryset=Dataset.objects.select_for_update(no_key=True))
+
+
+class Version(models.Model):
+    """A frozen event set. The JSON fields are computed once, so that no page needs to open the file."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    file = models.FileField()
+    content_hash = models.CharField(max_length=64, db_index=True)
+    summary = models.JSONField(help_text="nilm_models.summary.Summary")
+    classes = models.JSONField(help_text="A list of nilm_models.summary.ClassSummary")
+    report = models.JSONField(help_text="nilm_models.quality.report")
+    obstacles = models.JSONField(help_text="For each protocol, why it cannot run here, or null.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.dataset} v{self.number}"
+
+    @property
+    def filename(self) -> str:
+        return f"{self.dataset.slug}-v{self.number}.npz"
+
+    def events(self) -> EventSet:
+        with self.file.open("rb") as file:
+            return EventSet.load(file, self.filename)
+
+
+delete_files_with_rows(Version)

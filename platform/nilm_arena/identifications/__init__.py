@@ -1,0 +1,1 @@
+"""Naming the appliances in a new recording with a trained entry."""

@@ -1,0 +1,46 @@
+"""Telling workers to look for work. A lost or repeated message does no harm."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+
+from celery import Celery
+from django.conf import settings
+
+from nilm_arena.jobs.models import Worker
+
+LOOK_FOR_WORK = "nilm_workers.look_for_work"
+
+logger = logging.getLogger(__name__)
+
+
+@cache
+def celery_app() -> Celery:
+    app = Celery("nilm_arena", broker=settings.BROKER_URL, fixups=[])
+    timeouts = (
+        {"socket_connect_timeout": 1, "socket_timeout": 5} if settings.BROKER_URL.startswith("redis") else {}
+    )
+    app.conf.update(
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_transport_options={"max_retries": 0, **timeouts} if timeouts else {},
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        # Each worker has a queue of its own, so taking messages early keeps them from nobody.
+        worker_prefetch_multiplier=0,
+    )
+    return app
+
+
+def hint(workers: Iterable[str] | None = None) -> None:
+    """Wake the named workers, or all that are alive."""
+    for name in Worker.objects.alive().values_list("name", flat=True) if workers is None else workers:
+        try:
+            celery_app().send_task(LOOK_FOR_WORK, queue=name)
+        except Exception as error:
+            logger.warning(
+                "The broker is out of reach; work waits in the database until it is back: %s", error
+            )
+            return

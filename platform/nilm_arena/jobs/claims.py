@@ -1,0 +1,128 @@
+"""A worker's hold on a job: claimed atomically, kept by heartbeat, and void once it is stale."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat, Now
+from django.utils import timezone
+
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.broker import hint
+from nilm_arena.jobs.models import UNFINISHED, Job, Lane, Run, State, Worker, lease
+
+MAX_CRASHES = 5
+FAIR_SHARE_MEMORY = timedelta(hours=1)
+
+
+def claimable(lane: Lane, gpu: bool) -> QuerySet[Job]:
+    """The jobs that a slot may take now. A GPU's slot takes only neural jobs, and while it lives, all of them."""
+    earlier = Job.objects.filter(run=OuterRef("run"), stage__lt=OuterRef("stage"), state__in=UNFINISHED)
+    jobs = Job.objects.filter(~Exists(earlier), state=State.QUEUED, lane=lane)
+    if gpu:
+        return jobs.filter(neural=True)
+    return jobs.filter(Q(neural=False) | ~Exists(Worker.objects.alive().filter(gpu_slots__gt=0)))
+
+
+def claim(worker: str, lane: Lane, gpu: bool = False) -> Job | None:
+    """Take the next job in fair order, if there is one."""
+    while (job := _fairest(claimable(lane, gpu), lane)) is not None:
+        taken = Job.objects.filter(pk=job.pk, state=State.QUEUED, attempt=job.attempt).update(
+            state=State.RUNNING,
+            attempt=job.attempt + 1,
+            worker=worker,
+            started=Now(),
+            lease_until=Now() + lease(),
+            progress=0,
+            losses=[],
+            log=_logged("Started."),
+        )
+        if taken:
+            Run.objects.filter(pk=job.run_id, state=State.QUEUED).update(state=State.RUNNING)
+            job.attempt += 1
+            return job
+    return None
+
+
+def _fairest(jobs: QuerySet[Job], lane: Lane) -> Job | None:
+    """The oldest job of the user who has the fewest running, or else who was served longest ago."""
+    heads = list(jobs.order_by().values("run__user", "background").annotate(first=Min("id")))
+    if not heads:
+        return None
+    running = Q(state=State.RUNNING)
+    recent = Job.objects.filter(running | Q(started__gt=Now() - FAIR_SHARE_MEMORY), lane=lane).order_by()
+    served = recent.values("run__user").annotate(running=Count("id", filter=running), last=Max("started"))
+    share = (
+        {row["run__user"]: (row["running"], row["last"].timestamp()) for row in served} if heads[1:] else {}
+    )
+    head = min(heads, key=lambda row: (row["background"], share.get(row["run__user"], (0, 0)), row["first"]))
+    return Job.objects.filter(pk=head["first"]).first()
+
+
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt, state=State.RUNNING)
+
+
+def _logged(line: str) -> Concat:
+    return Concat(F("log"), Value(f"{timezone.now():%Y-%m-%d %H:%M:%S} {line}\n"), output_field=TextField())
+
+
+@contextmanager
+def _holding(job: Job) -> Iterator[QuerySet[Job]]:
+    with transaction.atomic():
+        Run.objects.select_for_update(no_key=True).filter(pk=job.run_id).first()
+        yield _held(job)
+        transaction.on_commit(hint, robust=True)
+
+
+def heartbeat(job: Job, **progress: Any) -> bool:
+    """Renew the lease. False means that the job was cancelled or given to another worker: stop."""
+    return bool(_held(job).update(lease_until=Now() + lease(), **progress))
+
+
+def complete(job: Job, store: Callable[[], None], **results: Any) -> bool:
+    """Mark the job done and ``store`` its outcome in one transaction, if the claim still stands."""
+    with _holding(job) as held:
+        if not held.update(state=State.DONE, progress=1, activity="", log=_logged("Done."), **results):
+            return False
+        store()
+        if not Job.objects.filter(run=job.run_id, state__in=UNFINISHED).exists():
+            runs.end(job.run_id, State.DONE)
+        return True
+
+
+def fail(job: Job, reason: str, our_fault: bool) -> None:
+    """End the job's whole run, if the claim still stands."""
+    with _holding(job) as held:
+        if held.update(state=State.FAILED, log=_logged(f"Failed: {reason}")):
+            runs.end(job.run_id, State.FAILED, reason, our_fault)
+
+
+def release(job: Job) -> None:
+    """Give the job back because its worker is shutting down."""
+    with _holding(job) as held:
+        held.update(state=State.QUEUED, log=_logged("Its worker was shut down. Queued again."))
+
+
+def crashed(job: Job, reason: str, only_if: Q | None = None) -> None:
+    """Queue the job again, or fail it if it has crashed too often."""
+    with _holding(job) as held:
+        if not held.filter(only_if or Q()).update(crashes=F("crashes") + 1):
+            return
+        if held.filter(crashes__gte=MAX_CRASHES).exists():
+            fail(
+                job,
+                f"The job was given up after {MAX_CRASHES} crashes. The last time, {reason}.",
+                our_fault=True,
+            )
+        else:
+            held.update(state=State.QUEUED, log=_logged(f"Queued again because {reason}."))
+
+
+def free_stale() -> None:
+    stale = Q(lease_until__lt=Now())
+    for job in Job.objects.filter(stale, state=State.RUNNING):
+        crashed(job, "its worker stopped responding", only_if=stale)

@@ -1,0 +1,118 @@
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Now
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from nilm_arena.accounts.models import User
+from nilm_arena.files import delete_after_commit
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (State.QUEUED, State.RUNNING)
+
+
+class Lane(models.TextChoices):
+    """Quick work has slots of its own, so it never waits behind training."""
+
+    QUICK = "quick"
+    HEAVY = "heavy"
+
+
+def lease() -> timedelta:
+    return timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+class Run(models.Model):
+    """Jobs that succeed or fail together. Whatever changes several of them locks this row first."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="runs")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    error = models.TextField(blank=True)
+    our_fault = models.BooleanField(
+        default=False, help_text="It failed through no fault of what was submitted."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+    finished = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+
+class Job(models.Model):
+    """One piece of a run, done in a worker's child process.
+
+    It can be claimed once the run's jobs of earlier ``stage`` are done. Each claim raises ``attempt``,
+    and every later write by that worker is conditional on it.
+    """
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=30, help_text="Names the workers' handler.")
+    title = models.CharField(max_length=100)
+    payload = models.JSONField(default=dict)
+    stage = models.PositiveSmallIntegerField(default=0)
+    lane = models.CharField(max_length=10, choices=Lane, default=Lane.HEAVY)
+    neural = models.BooleanField(default=False, help_text="It goes to a GPU worker when one is alive.")
+    background = models.BooleanField(default=False, help_text="It runs only when nothing else waits.")
+    seconds = models.PositiveIntegerField(null=True, blank=True, help_text="A time budget below the site's.")
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    attempt = models.PositiveSmallIntegerField(default=0)
+    crashes = models.PositiveSmallIntegerField(default=0)
+    worker = models.CharField(max_length=100, blank=True)
+    started = models.DateTimeField(null=True, blank=True, db_index=True)
+    lease_until = models.DateTimeField(null=True, blank=True)
+
+    progress = models.FloatField(default=0)
+    activity = models.CharField(max_length=200, blank=True)
+    losses = models.JSONField(default=list)
+    log = models.TextField(blank=True)
+    outcome = models.JSONField(default=dict, help_text="What it hands to later stages, until the run ends.")
+    files = models.JSONField(default=dict, help_text="Likewise: stored files, by the job's names for them.")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["state", "lane"])]
+
+    def __str__(self) -> str:
+        return f"job {self.pk} ({self.kind})"
+
+
+@receiver(post_delete, sender=Job)
+def _delete_files(instance: Job, **_: Any) -> None:
+    delete_after_commit(*instance.files.values())
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        # The database's clock, since workers' clocks may differ.
+        return self.filter(seen__gt=Now() - lease())
+
+
+class Worker(models.Model):
+    """A worker process, which renews ``seen`` while it lives. ``name`` is also its message queue."""
+
+    name = models.CharField(max_length=100, unique=True)
+    quick_slots = models.PositiveSmallIntegerField()
+    cpu_slots = models.PositiveSmallIntegerField()
+    gpu_slots = models.PositiveSmallIntegerField()
+    seen = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,41 @@
+"""Starting and ending runs."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from nilm_arena.accounts.models import User
+from nilm_arena.files import delete_after_commit
+from nilm_arena.jobs.broker import hint
+from nilm_arena.jobs.models import UNFINISHED, Job, Run, State
+
+
+@transaction.atomic
+def start(user: User, jobs: Iterable[Job]) -> Run:
+    """Queue jobs, not yet saved, as one run."""
+    run, jobs = Run.objects.create(user=user), list(jobs)
+    for job in jobs:
+        job.run = run
+    Job.objects.bulk_create(jobs)
+    transaction.on_commit(hint, robust=True)
+    return run
+
+
+@transaction.atomic
+def end(run_id: int, state: State, error: str = "", our_fault: bool = False) -> bool:
+    """End a run, unless it has ended already. A worker that is on one of its jobs stops at its next heartbeat."""
+    unfinished = Run.objects.filter(pk=run_id, state__in=UNFINISHED)
+    if not unfinished.update(state=state, error=error, our_fault=our_fault, finished=Now()):
+        return False
+    jobs = Job.objects.filter(run=run_id)
+    jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED)
+    delete_after_commit(*(name for files in jobs.values_list("files", flat=True) for name in files.values()))
+    jobs.update(files={}, outcome={})
+    return True
+
+
+def cancel(run: Run) -> bool:
+    cancelled = end(run.pk, State.CANCELLED)
+    run.refresh_from_db()
+    return cancelled

@@ -1,0 +1,1 @@
+"""Ranking and comparing the results of a benchmark."""

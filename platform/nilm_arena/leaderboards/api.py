@@ -1,0 +1,62 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.api.bodies import query, returns_file
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.leaderboards import serializers
+from nilm_arena.leaderboards.comparing import compare
+from nilm_arena.leaderboards.exporting import FORMATS, export
+from nilm_arena.leaderboards.ranking import Leaderboard
+from nilm_arena.submissions.serializers import SubmissionSerializer
+from nilm_arena.submissions.submitting import submit_baselines
+
+FILTERS = serializers.BoardQuerySerializer
+
+
+class Leaderboards(GenericViewSet):
+    lookup_field = "slug"
+    lookup_value_converter = "slug"
+    filter_backends = ()
+
+    def get_queryset(self) -> QuerySet[Benchmark]:
+        return Benchmark.objects.visible_to(self.request.user).with_datasets()
+
+    @extend_schema(parameters=[FILTERS], responses=serializers.RowSerializer(many=True))
+    @action(detail=True)
+    def leaderboard(self, request: Request, **_: Any) -> Response:
+        """The scored entries, best first."""
+        board = Leaderboard(self.get_object())
+        page = self.paginate_queryset(board.scores(**query(FILTERS, request.GET)))
+        return self.get_paginated_response(serializers.RowSerializer(board.rows(page or []), many=True).data)
+
+    @extend_schema(parameters=[FILTERS, OpenApiParameter("extension", str, "path", enum=FORMATS)])
+    @returns_file
+    @action(detail=True, url_path="export/<slug:extension>")
+    def export(self, request: Request, extension: str, **_: Any) -> FileResponse:
+        """The whole leaderboard as CSV, JSON or a LaTeX table."""
+        return export(Leaderboard(self.get_object()), extension, **query(FILTERS, request.GET))
+
+    @extend_schema(
+        parameters=[serializers.ComparisonQuerySerializer], responses=serializers.ComparisonSerializer
+    )
+    @action(detail=True)
+    def compare(self, request: Request, **_: Any) -> Response:
+        """Two to four entries, each against the first."""
+        ids = query(serializers.ComparisonQuerySerializer, request.GET)["entry"]
+        return Response(serializers.ComparisonSerializer(compare(request.user, self.get_object(), ids)).data)
+
+    @extend_schema(request=None, responses={201: SubmissionSerializer(many=True)})
+    @action(["POST"], detail=True, pagination_class=None)
+    def baselines(self, request: Request, **_: Any) -> Response:
+        """Queue the standard presets that are not on the board yet."""
+        return Response(
+            SubmissionSerializer(submit_baselines(signed_in(request), self.get_object()), many=True).data, 201
+        )

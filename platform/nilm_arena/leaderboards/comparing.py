@@ -1,0 +1,101 @@
+"""Entries side by side, each against the first."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nilm_arena.accounts.models import Visitor
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.submissions.models import Score, Submission
+from nilm_models.errors import InputError
+from nilm_models.evaluation.scores import resampled_f1
+from nilm_models.evaluation.uncertainty import difference_margin, paired_p_value
+
+MAX_COMPARED = 4
+
+
+@dataclass(frozen=True)
+class Difference:
+    """In F1, against the first entry, with half the width of its 95% interval."""
+
+    label: str
+    difference: float
+    margin: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return max(self.difference - self.margin, -1), min(self.difference + self.margin, 1)
+
+
+@dataclass(frozen=True)
+class Contender:
+    entry: Submission
+    score: Score
+    overall: Difference
+    p_value: float
+    appliances: list[Difference]
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    contenders: list[Contender]
+    #: The config keys in which they differ.
+    settings: list[Setting]
+
+
+def compare(user: Visitor, benchmark: Benchmark, ids: Sequence[int]) -> Comparison:
+    ids = list(dict.fromkeys(ids))
+    if not 2 <= len(ids) <= MAX_COMPARED:
+        raise InputError(f"Choose 2 to {MAX_COMPARED} entries to compare.", "entry")
+    found = benchmark.submissions.visible_to(user).with_results().in_bulk(ids)
+    scores = [_detailed_score(found.get(pk), pk) for pk in ids]
+    entries, plan, sealed = [found[pk] for pk in ids], benchmark.plan(), scores[0].sealed
+    units = plan.units(sealed)
+    resampled = [resampled_f1(plan, entry.result.predicted(), sealed) for entry in entries]
+    first_f1 = {each["label"]: each["f1"] for each in scores[0].details["appliances"]}
+
+    contenders = []
+    for entry, score, (macro, by_class) in zip(entries, scores, resampled, strict=True):
+        appliances = []
+        for each in score.details["appliances"]:
+            k = plan.classes.index(each["label"])
+            margin = difference_margin(by_class[k], resampled[0][1][k], plan.units(sealed, target=k))
+            appliances.append(Difference(each["label"], each["f1"] - first_f1[each["label"]], float(margin)))
+        gain = score.macro_f1 - scores[0].macro_f1
+        overall = Difference("Macro-F1", gain, float(difference_margin(macro, resampled[0][0], units)))
+        p_value = paired_p_value(gain, macro, resampled[0][0], units, among=len(ids))
+        contenders.append(Contender(entry, score, overall, p_value, appliances))
+    return Comparison(contenders, _differing_settings(entries))
+
+
+def _detailed_score(entry: Submission | None, pk: int) -> Score:
+    if entry is None or entry.score is None:
+        raise InputError(f"Entry {pk} is not a scored entry of this benchmark.", "entry")
+    if entry.score.rounded:
+        raise InputError(
+            "With hidden labels, only final entries can be compared, after the deadline.", "entry"
+        )
+    return entry.score
+
+
+def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _flat(inner, f"{key}.{name}" if key else name)
+    else:
+        yield key, value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+
+
+def _differing_settings(entries: list[Submission]) -> list[Setting]:
+    configs = [dict(_flat(entry.config or {})) for entry in entries]
+    settings = [
+        Setting(key, [config.get(key, "") for config in configs]) for key in sorted(set().union(*configs))
+    ]
+    return [setting for setting in settings if len(set(setting.values)) > 1]

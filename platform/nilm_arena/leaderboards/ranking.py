@@ -1,0 +1,103 @@
+"""The leaderboard. The page, the API and the exports all read it from here, so they cannot disagree.
+
+A page costs the same few queries whatever the number of entries: ranks are counted on an index, and the test
+against the leader needs only the leader and the rows shown.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, Window
+from django.db.models.functions import RowNumber
+
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.submissions.models import Board, Score, Submission
+from nilm_models.evaluation.uncertainty import ALPHA, paired_p_value
+
+ENTRY = "result__submission__"
+BEST_FIRST = (F("standing").desc(), F("id").asc())
+SORTS = {
+    "score": (),
+    "accuracy": (F("accuracy").desc(),),
+    "robustness": (F("robustness").desc(nulls_last=True),),
+    "time": (F("result__train_seconds").asc(nulls_last=True),),
+    "size": (F("result__model_size").asc(nulls_last=True),),
+    "newest": (F(f"{ENTRY}id").desc(),),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """``rank`` and the test against the leader are within the entry's own board, whatever the filters."""
+
+    rank: int
+    entry: Submission
+    score: Score
+    #: Whether the paired test cannot tell it from the leader.
+    tied_with_leader: bool
+    p_value: float | None
+    #: All that its submitter tried on this benchmark, private and withdrawn entries included.
+    attempts: int
+
+
+class Leaderboard:
+    def __init__(self, benchmark: Benchmark) -> None:
+        self.benchmark = benchmark
+        # `Q(sealed=True)` compiles to a bare column on SQLite, which then passes the index by.
+        self._part = Score.objects.filter(benchmark=benchmark, sealed__in=[benchmark.revealed])
+
+    def scores(
+        self, board: str = "", sort: str = "", method: str = "", kind: str = "", best_per_user: bool = False
+    ) -> QuerySet[Score]:
+        """The listed scores in order, on one board or on both. Slice it, and hand it to `rows`."""
+        wanted = {"board": board, f"{ENTRY}method": method, f"{ENTRY}kind": kind}
+        scores = self._part.filter(~Q(board=""), **{key: value for key, value in wanted.items() if value})
+        if best_per_user:
+            place = Window(RowNumber(), partition_by=[F(f"{ENTRY}user"), F("board")], order_by=BEST_FIRST)
+            scores = Score.objects.filter(pk__in=scores.annotate(place=place).filter(place=1).values("pk"))
+        return scores.order_by(*SORTS[sort or "score"], *BEST_FIRST).only("id")
+
+    def rows(self, scores: Iterable[Score]) -> list[Row]:
+        order = [score.pk for score in scores]
+        better = self._part.filter(board=OuterRef("board"), standing__gt=OuterRef("standing"))
+        count = Subquery(
+            better.annotate(n=Func("id", function="COUNT")).values("n"), output_field=IntegerField()
+        )
+        bulky = [f"result__{field}" for field in ("attention", "robustness", "versions", "notes")]
+        loaded = (
+            Score.objects.select_related(f"{ENTRY}user").defer(*bulky).annotate(better=count).in_bulk(order)
+        )
+        attempts = self._attempts({score.result.submission.user_id for score in loaded.values()})
+        return [self._row(loaded[pk], attempts) for pk in order if pk in loaded and loaded[pk].board]
+
+    def top(self, count: int, board: str = Board.VERIFIED) -> list[Row]:
+        return self.rows(self.scores(board)[:count])
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return {board: self._part.filter(board=board).count() for board in Board.values}
+
+    @cached_property
+    def _leaders(self) -> dict[str, Score | None]:
+        return {board: self._part.filter(board=board).order_by(*BEST_FIRST).first() for board in Board.values}
+
+    def _attempts(self, users: set[int]) -> dict[int, int]:
+        entries = self.benchmark.submissions.counted().filter(user__in=users)
+        return dict(entries.order_by().values_list("user").annotate(Sum("attempts")))
+
+    def _row(self, score: Score, attempts: dict[int, int]) -> Row:
+        entry, leader = score.result.submission, self._leaders[score.board] or score
+        units = self.benchmark.sealed_units if score.sealed else self.benchmark.units
+        difference = (leader.standing - score.standing) / 1e9
+        p_value = paired_p_value(
+            difference, leader.resampled, score.resampled, units, self.sizes[score.board]
+        )
+        return Row(
+            rank=score.better + 1,  # type: ignore[attr-defined]
+            entry=entry,
+            score=score,
+            tied_with_leader=p_value >= ALPHA,
+            p_value=None if score.rounded else p_value,
+            attempts=attempts.get(entry.user_id, 0),
+        )

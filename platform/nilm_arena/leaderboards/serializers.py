@@ -1,0 +1,68 @@
+from rest_framework import serializers
+
+from nilm_arena.api.fields import interval_field
+from nilm_arena.leaderboards.ranking import SORTS
+from nilm_arena.submissions.models import Board, Kind
+from nilm_arena.submissions.serializers import HeadlineSerializer
+
+
+class BoardQuerySerializer(serializers.Serializer):
+    board = serializers.ChoiceField(
+        Board.choices, required=False, allow_blank=True, help_text="By default both."
+    )
+    sort = serializers.ChoiceField(list(SORTS), required=False, allow_blank=True)
+    method = serializers.CharField(required=False, allow_blank=True, max_length=60)
+    kind = serializers.ChoiceField(Kind.choices, required=False, allow_blank=True)
+    best_per_user = serializers.BooleanField(required=False)
+
+
+class RowSerializer(HeadlineSerializer):
+    rank = serializers.IntegerField(help_text="Within its board. Equal scores share a rank.")
+    submission = serializers.IntegerField(source="entry.pk")
+    name = serializers.CharField(source="entry.name")
+    user = serializers.CharField(source="entry.user.username")
+    board = serializers.ChoiceField(Board.choices, source="entry.board")
+    kind = serializers.ChoiceField(Kind.choices, source="entry.kind")
+    method = serializers.CharField(source="entry.method")
+    tied_with_leader = serializers.BooleanField(
+        help_text="A paired test cannot tell it from its board's leader."
+    )
+    p_value = serializers.FloatField(
+        allow_null=True, help_text="Against the leader, corrected for every pair."
+    )
+    robustness = serializers.FloatField(source="score.robustness", allow_null=True)
+    train_seconds = serializers.FloatField(source="score.result.train_seconds", allow_null=True)
+    model_size = serializers.IntegerField(source="score.result.model_size", allow_null=True)
+    attempts = serializers.IntegerField(
+        help_text="Its submitter's on this benchmark, private and withdrawn included."
+    )
+    after_sweep = serializers.BooleanField(source="entry.after_sweep")
+    created = serializers.DateTimeField(source="entry.created")
+
+
+class ComparisonQuerySerializer(serializers.Serializer):
+    entry = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), default=list)
+
+
+class DifferenceSerializer(serializers.Serializer):
+    label = serializers.CharField()  # type: ignore[assignment]
+    difference = serializers.FloatField()
+    interval = interval_field()
+
+
+class ContenderSerializer(HeadlineSerializer):
+    submission = serializers.IntegerField(source="entry.pk")
+    name = serializers.CharField(source="entry.name")
+    overall = DifferenceSerializer()
+    p_value = serializers.FloatField()
+    appliances = DifferenceSerializer(many=True)
+
+
+class SettingSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    values = serializers.ListField(child=serializers.CharField(allow_blank=True))
+
+
+class ComparisonSerializer(serializers.Serializer):
+    contenders = ContenderSerializer(many=True)
+    settings = SettingSerializer(many=True)

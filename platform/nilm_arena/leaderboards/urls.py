@@ -1,0 +1,10 @@
+from django.urls import path
+
+from nilm_arena.leaderboards import views
+
+urlpatterns = [
+    path("benchmarks/<slug:slug>/", views.leaderboard, name="benchmark"),
+    path("benchmarks/<slug:slug>/activity/", views.activity_panel, name="benchmark-activity"),
+    path("benchmarks/<slug:slug>/charts/", views.charts, name="benchmark-charts"),
+    path("benchmarks/<slug:slug>/compare/", views.comparison, name="compare"),
+]

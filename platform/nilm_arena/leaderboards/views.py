@@ -1,0 +1,97 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import trigger_client_event
+
+from nilm_arena.api.bodies import query
+from nilm_arena.benchmarks.views import visible_benchmark
+from nilm_arena.errors import shown_as_message
+from nilm_arena.leaderboards.comparing import compare
+from nilm_arena.leaderboards.ranking import SORTS, Leaderboard
+from nilm_arena.leaderboards.serializers import BoardQuerySerializer, ComparisonQuerySerializer
+from nilm_arena.submissions.activity import activity
+from nilm_arena.submissions.models import Board, Kind, Submission
+from nilm_arena.views import page_of
+from nilm_frontend import figures
+from nilm_models.models.registry import kinds, presets
+
+CHARTED = 20
+CURVES = 6
+
+
+def _filters(request: HttpRequest) -> dict:
+    filters = {}
+    with shown_as_message(request):
+        filters = query(BoardQuerySerializer, request.GET)
+    return filters | {"board": filters.get("board") or Board.VERIFIED}
+
+
+def _label(entry: Submission) -> str:
+    return f"{entry.name[:40]} #{entry.pk}"
+
+
+def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
+    board, filters = Leaderboard(visible_benchmark(request, slug)), _filters(request)
+    page = page_of(request, board.scores(**filters))
+    context = {
+        "benchmark": board.benchmark,
+        "page": page,
+        "rows": board.rows(page),
+        "filters": filters,
+        "boards": [(value, label, board.sizes[value]) for value, label in Board.choices],
+        "sorts": SORTS,
+        "methods": sorted({*presets(), *kinds()}),
+        "kinds": [choice for choice in Kind.choices if choice[0] != Kind.SWEEP],
+    }
+    return render(request, "leaderboards/leaderboard.html", context | activity(request.user, board))
+
+
+def activity_panel(request: HttpRequest, slug: str) -> HttpResponse:
+    board = Leaderboard(visible_benchmark(request, slug))
+    context = activity(request.user, board)
+    response = render(request, "leaderboards/_activity.html", context | {"benchmark": board.benchmark})
+    changed = request.GET.get("listed") != str(context["listed"])
+    return trigger_client_event(response, "board-changed") if changed else response
+
+
+def charts(request: HttpRequest, slug: str) -> HttpResponse:
+    board = Leaderboard(visible_benchmark(request, slug))
+    rows = board.rows(board.scores(**_filters(request))[:CHARTED])
+    detailed = {_label(row.entry): row.score.details["appliances"] for row in rows if not row.score.rounded}
+    costs = [
+        (_label(row.entry), row.score.result.train_seconds, row.score.macro_f1, row.score.macro_f1_interval)
+        for row in rows
+        if row.score.result.train_seconds
+    ]
+    tested = [
+        (_label(row.entry), row.score.result.robustness) for row in rows if row.score.robustness is not None
+    ]
+    context = {
+        "benchmark": board.benchmark,
+        "heat_map": detailed and figures.f1_heat_map(detailed),
+        "cost": costs and figures.score_against_cost(costs),
+        "robustness": figures.robustness_curves({name: curves for name, curves in tested[:CURVES] if curves}),
+    }
+    return render(request, "leaderboards/charts.html", context)
+
+
+def comparison(request: HttpRequest, slug: str) -> HttpResponse:
+    benchmark = visible_benchmark(request, slug)
+    with shown_as_message(request):
+        compared = compare(request.user, benchmark, query(ComparisonQuerySerializer, request.GET)["entry"])
+        contenders = compared.contenders
+        differences = {
+            _label(each.entry): [
+                (d.label, d.difference, d.interval) for d in [each.overall, *each.appliances]
+            ]
+            for each in contenders[1:]
+        }
+        tested = {_label(each.entry): each.entry.robustness for each in contenders if each.entry.robustness}
+        context = {
+            "benchmark": benchmark,
+            "comparison": compared,
+            "differences": figures.differences(differences),
+            "confusions": [(each.entry, figures.confusion(each.score.details)) for each in contenders],
+            "robustness": figures.robustness_curves(tested),
+        }
+        return render(request, "leaderboards/compare.html", context)
+    return redirect(benchmark)

@@ -1,0 +1,1 @@
+"""Running the site: health, workers and queues, backups."""

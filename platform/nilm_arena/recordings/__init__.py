@@ -1,0 +1,1 @@
+"""A dataset's draft: recordings and their labelled events."""

@@ -1,0 +1,1 @@
+"""Entries to a benchmark and their results."""

@@ -1,0 +1,174 @@
+import json
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404
+from django_filters import CharFilter, ChoiceFilter, FilterSet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import ReadOnlyModelViewSet
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.api.bodies import query, returns_file, validated
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.files import download
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.models import State
+from nilm_arena.jobs.progress import progress_of
+from nilm_arena.jobs.serializers import ProgressSerializer
+from nilm_arena.submissions import explaining, listing, serializers
+from nilm_arena.submissions.models import Kind, Submission, TrainedModel
+from nilm_arena.submissions.submitting import read_entry_file, submit, submit_again
+from nilm_arena.submissions.trained_models import train_on_all_data, usable_model
+from nilm_models.errors import InputError
+from nilm_models.models.registry import config_keys
+
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    str,
+    "header",
+    description="A retry with the same key gets the entry that the first try made.",
+)
+
+
+class SubmissionFilters(FilterSet):
+    benchmark = CharFilter("benchmark__slug")
+    user = CharFilter("user__username")
+    state = ChoiceFilter("run__state", choices=State.choices)
+    kind = ChoiceFilter(choices=Kind.choices)
+    method = CharFilter()
+
+
+class Submissions(ReadOnlyModelViewSet):
+    serializer_class = serializers.SubmissionSerializer
+    lookup_value_converter = "int"
+    filterset_class = SubmissionFilters
+
+    def get_queryset(self) -> QuerySet[Submission]:
+        for_anyone = self.request.method in SAFE_METHODS or self.action == "train_model"
+        allowed = Submission.objects.visible_to if for_anyone else Submission.objects.owned_by
+        return allowed(self.request.user).with_results()
+
+    def _show(self, entry: Submission, status: int = 200) -> Response:
+        return Response(self.get_serializer(self.get_queryset().get(pk=entry.pk)).data, status)
+
+    @extend_schema(
+        request=serializers.NewSubmissionSerializer,
+        parameters=[IDEMPOTENCY_KEY],
+        responses={201: serializer_class},
+    )
+    def create(self, request: Request) -> Response:
+        """Enter a preset, a config, an ONNX model or predictions."""
+        user, given = signed_in(request), validated(serializers.NewSubmissionSerializer, request.data)
+        slug = given.pop("benchmark")
+        if (benchmark := Benchmark.objects.visible_to(user).filter(slug=slug).first()) is None:
+            raise InputError(f"There is no benchmark '{slug}' that you can see.", "benchmark")
+        # Through the reader of config files, so that the same limits on size and nesting hold.
+        given |= {key: config_keys(json.dumps(given[key])) for key in ("config", "sweep") if key in given}
+        given |= {key: read_entry_file(given[key]) for key in ("onnx", "predictions") if key in given}
+        if "preset" in given:
+            given["config"] = given.get("config", {}) | {"preset": given.pop("preset")}
+        key = request.headers.get("Idempotency-Key", "")
+        return self._show(submit(user, benchmark, idempotency_key=key, **given), 201)
+
+    @extend_schema(request=serializers.SubmissionChangeSerializer)
+    def partial_update(self, request: Request, **_: Any) -> Response:
+        """Rename it, or make it private or public."""
+        entry = self.get_object()
+        changes = validated(serializers.SubmissionChangeSerializer, request.data, partial=True)
+        return self._show(listing.change_entry(entry, **changes))
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def cancel(self, request: Request, **_: Any) -> Response:
+        """Stop it, if it has not finished."""
+        runs.cancel((entry := self.get_object()).run)
+        return self._show(entry)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def withdraw(self, request: Request, **_: Any) -> Response:
+        """Take it off the leaderboard for good. It still counts as an attempt."""
+        listing.withdraw(entry := self.get_object())
+        return self._show(entry)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def choose(self, request: Request, **_: Any) -> Response:
+        """Make it your entry for the final score of a hidden-label benchmark."""
+        listing.choose_for_final(entry := self.get_object())
+        return self._show(entry)
+
+    @extend_schema(request=None, responses={201: serializer_class})
+    @action(["POST"], detail=True)
+    def again(self, request: Request, **_: Any) -> Response:
+        """Make a new entry with the same content."""
+        return self._show(submit_again(self.get_object()), 201)
+
+    @extend_schema(responses=ProgressSerializer)
+    @action(detail=True)
+    def progress(self, request: Request, **_: Any) -> Response:
+        """Its place in the queue, and each job's progress, loss and log."""
+        return Response(ProgressSerializer(progress_of(self.get_object().run)).data)
+
+    @extend_schema(responses=serializers.ResultSerializer)
+    @action(detail=True)
+    def result(self, request: Request, **_: Any) -> Response:
+        """Scores by appliance and house, the confusion matrix, robustness, and what reproduces it."""
+        if not hasattr(entry := self.get_object(), "result"):
+            raise Http404(f"The entry has no result: it is {entry.run.state}.")
+        details, command = (
+            explaining.details_for(request.user, entry) or None,
+            explaining.reproducing_command(entry),
+        )
+        return Response(
+            serializers.ResultSerializer({"entry": entry, "details": details, "command": command}).data
+        )
+
+    @extend_schema(parameters=[serializers.CellSerializer], responses=serializers.ConfusedSerializer)
+    @action(detail=True)
+    def confused(self, request: Request, **_: Any) -> Response:
+        """The events in one cell of the confusion matrix. It needs the right to read the labels."""
+        cell = explaining.confusion_cell(
+            request.user, self.get_object(), **query(serializers.CellSerializer, request.GET)
+        )
+        return Response(serializers.ConfusedSerializer(cell).data)
+
+    @returns_file
+    @action(detail=True)
+    def config(self, request: Request, **_: Any) -> FileResponse:
+        """Its config, as a file for `nilm-arena evaluate --model`."""
+        if (entry := self.get_object()).config is None:
+            raise Http404("The entry was not trained here, so it has no config.")
+        content = json.dumps(entry.config, indent=2).encode()
+        return download(lambda file: file.write(content), explaining.config_filename(entry))
+
+    def _model(self) -> TrainedModel:
+        if (model := usable_model(self.request.user, self.get_object().pk)) is None:
+            raise Http404("The entry has no model that you may use. POST to its `model` to train one.")
+        return model
+
+    @extend_schema(responses=ProgressSerializer)
+    @action(detail=True)
+    def model(self, request: Request, **_: Any) -> Response:
+        """How far its training on all the data has come."""
+        return Response(ProgressSerializer(progress_of(self._model().run)).data)
+
+    @extend_schema(request=None, responses=ProgressSerializer)
+    @model.mapping.post
+    def train_model(self, request: Request, **_: Any) -> Response:
+        """Train its config once on all the data, unless that is done or under way."""
+        return Response(
+            ProgressSerializer(progress_of(train_on_all_data(signed_in(request), self.get_object()).run)).data
+        )
+
+    @returns_file
+    @action(detail=True, url_path="model/file")
+    def model_file(self, request: Request, pk: int) -> FileResponse:
+        """The model trained on all the data. It needs the right to read every dataset behind it."""
+        if not (model := self._model()).file:
+            raise Http404(f"The model is not ready: its training is {model.run.state}.")
+        return FileResponse(model.file.open("rb"), as_attachment=True, filename=f"entry-{pk}.model")

@@ -1,0 +1,106 @@
+"""What stands behind a result: the command that repeats it, and the events that it got wrong."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.http import Http404
+
+from nilm_arena.accounts.models import Visitor
+from nilm_arena.submissions.models import Kind, Submission
+from nilm_models.errors import InputError
+from nilm_models.event_checks import GROUPS
+from nilm_models.models.registry import presets
+from nilm_models.summary import Waveform, spread_over, waveforms
+
+SHOWN_EVENTS = 12
+SHOWN_MISTAKES = 6
+
+
+def reproducing_command(entry: Submission) -> str | None:
+    benchmark = entry.benchmark
+    if entry.kind != Kind.CONFIG or benchmark.hidden or benchmark.deleted:
+        return None
+    model = entry.method if _is_preset(entry) else config_filename(entry)
+    split = (
+        ["--test", benchmark.test_version.filename]
+        if benchmark.crosses_datasets
+        else ["--protocol", benchmark.protocol]
+    )
+    renames = [f"--rename={old}={new}" for old, new in benchmark.rename.items()]
+    words = [benchmark.version.filename, "--model", model, *split, "--seeds", str(benchmark.seeds), *renames]
+    return shlex.join(["nilm-arena", "evaluate", *words])
+
+
+def _is_preset(entry: Submission) -> bool:
+    """Whether the preset of that name is still this config: a later release may have changed it."""
+    return entry.method in presets() and [presets()[entry.method].config.content_hash] == entry.config_hashes
+
+
+def config_filename(entry: Submission) -> str:
+    return f"entry-{entry.pk}.json"
+
+
+def details_for(user: Visitor, entry: Submission) -> dict[str, Any]:
+    """The details of the score that shows. Houses and waveforms go only to those who may read the labels."""
+    details = entry.score.details if entry.score else {}
+    if details and entry.benchmark.readable_by(user):
+        return details | {"attention": entry.result.attention}
+    return details and details | {"houses": [], "attention": []}
+
+
+@dataclass(frozen=True)
+class Mistake:
+    true: int
+    named: int
+    true_label: str
+    named_label: str
+    count: int
+
+
+def commonest_mistakes(details: dict[str, Any]) -> list[Mistake]:
+    counts, classes = np.array(details["confusion"]), details["classes"]
+    np.fill_diagonal(counts, 0)
+    cells = sorted(np.argwhere(counts).tolist(), key=lambda cell: -counts[*cell])[:SHOWN_MISTAKES]
+    return [Mistake(t, n, classes[t], classes[n], int(counts[t, n])) for t, n in cells]
+
+
+@dataclass(frozen=True)
+class ConfusedEvent:
+    row: int
+    house: str
+    device: str
+    recording: str
+    waveform: Waveform
+
+
+@dataclass(frozen=True)
+class Cell:
+    """``count`` events of one class got the other's name from some seed; ``events`` are a few of them."""
+
+    true_label: str
+    named_label: str
+    count: int
+    events: list[ConfusedEvent]
+
+
+def confusion_cell(user: Visitor, entry: Submission, true: int, named: int) -> Cell:
+    benchmark, score = entry.benchmark, entry.score
+    if score is None or not benchmark.readable_by(user):
+        raise Http404("The events behind a score are shown only to those who may read their labels.")
+    if max(true, named) >= len(benchmark.classes):
+        raise InputError(f"The classes are numbered 0 to {len(benchmark.classes) - 1}.", "true")
+    plan = benchmark.plan()
+    rows = plan.row[
+        (plan.target == true)
+        & (entry.result.predicted() == named).any(axis=0)
+        & (plan.sealed == score.sealed)
+    ]
+    shown = spread_over(rows, SHOWN_EVENTS)
+    events = benchmark.test_version.events()[shown]
+    columns = [events.columns.get(name, np.full(len(shown), "")).tolist() for name in GROUPS]
+    described = zip(shown.tolist(), *columns, waveforms(events.cycles), strict=True)
+    return Cell(
+        plan.classes[true], plan.classes[named], len(rows), [ConfusedEvent(*each) for each in described]
+    )

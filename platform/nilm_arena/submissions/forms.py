@@ -1,0 +1,112 @@
+"""One form for each way of entering. Each turns into arguments of `submit`."""
+
+from typing import Any
+
+from django import forms
+
+from nilm_arena.submissions.models import Submission
+from nilm_arena.submissions.submitting import read_entry_file
+from nilm_models.errors import InputError
+from nilm_models.models.registry import config_keys, nested, presets
+from nilm_models.models.settings import Setting, settings_of
+
+DEFAULT_PRESET = "dro-edm"
+
+
+class EntryForm(forms.ModelForm):
+    name = forms.CharField(max_length=100, required=False, help_text="How it appears on the leaderboard.")
+
+    class Meta:
+        model = Submission
+        fields = ["name", "private"]
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.Meta.fields}
+
+
+class SweepableForm(EntryForm):
+    sweep_key = forms.CharField(label="Key to sweep", required=False, help_text="Such as dro.strength.")
+    sweep_values = forms.CharField(
+        label="Its values", required=False, help_text="Such as 0, 0.1, 0.3, 0.6, 1."
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        key, values = self.cleaned_data["sweep_key"], self.cleaned_data["sweep_values"]
+        if bool(key) != bool(values):
+            raise InputError("A sweep needs both a key and its values.", "sweep_key")
+        sweep = {"key": key, **config_keys(f"values: [{values}]")} if key else None
+        return super().arguments() | {"sweep": sweep}
+
+
+class PresetForm(SweepableForm):
+    """Its fields for the settings come from the preset's own schema."""
+
+    preset = forms.ChoiceField(choices=lambda: [(name, name) for name in presets()])
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        chosen = self.data.get("preset") or self.initial.get("preset")
+        self.initial["preset"] = name = chosen if chosen in presets() else DEFAULT_PRESET
+        self.summary, self.settings = presets()[name].summary, settings_of(presets()[name].config)
+        self.fields |= {f"set.{setting.key}": _field(setting) for setting in self.settings}
+
+    def setting_fields(self) -> list[forms.BoundField]:
+        return [self[f"set.{setting.key}"] for setting in self.settings]
+
+    def arguments(self) -> dict[str, Any]:
+        changes = {}
+        for setting in self.settings:
+            if (name := f"set.{setting.key}") in self.data:
+                text = self.cleaned_data[name]
+                as_text = setting.schema.get("type") == "string"
+                changes[setting.key] = text or None if as_text else config_keys(f"value: {text}")["value"]
+        return super().arguments() | {"config": {"preset": self.cleaned_data["preset"], **nested(changes)}}
+
+
+def _field(setting: Setting) -> forms.Field:
+    """Values travel as text, and the config alone judges them."""
+    initial, choices = setting.text, setting.schema.get("enum")
+    widget: forms.Widget = (
+        forms.Textarea({"rows": 5, "class": "code"}) if len(initial) > 60 else forms.TextInput()
+    )
+    if choices or setting.schema.get("type") == "boolean":
+        options = [""] * setting.optional + [str(each) for each in choices or ("true", "false")]
+        widget = forms.Select(choices=[(each, each) for each in options])
+    help_text = setting.description + (f" ({setting.allowed})" if setting.allowed and not choices else "")
+    return forms.CharField(
+        label=setting.key, initial=initial, required=False, widget=widget, help_text=help_text
+    )
+
+
+class ConfigForm(SweepableForm):
+    config = forms.CharField(
+        label="Config (YAML or JSON)",
+        strip=False,
+        initial=f"preset: {DEFAULT_PRESET}\ndro:\n  strength: 0.3\n",
+        widget=forms.Textarea({"rows": 16, "class": "code", "spellcheck": "false"}),
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"config": config_keys(self.cleaned_data["config"])}
+
+
+class OnnxForm(EntryForm):
+    onnx = forms.FileField(label="ONNX model", widget=forms.FileInput({"accept": ".onnx"}))
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"onnx": read_entry_file(self.cleaned_data["onnx"])}
+
+
+class PredictionsForm(EntryForm):
+    predictions = forms.FileField(label="Predictions (CSV of id,label)")
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"predictions": read_entry_file(self.cleaned_data["predictions"])}
+
+
+WAYS: dict[str, tuple[str, type[EntryForm]]] = {
+    "preset": ("Preset", PresetForm),
+    "config": ("Your own config", ConfigForm),
+    "onnx": ("ONNX model", OnnxForm),
+    "predictions": ("Predictions", PredictionsForm),
+}

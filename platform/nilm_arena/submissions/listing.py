@@ -1,0 +1,81 @@
+"""Which entries stand on the board: private, withdrawn, and each participant's choice for the final score."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from nilm_arena.errors import check
+from nilm_arena.jobs import runs
+from nilm_arena.submissions.models import Choice, Score, Submission
+from nilm_models.errors import InputError
+
+
+def _closed(entry: Submission) -> bool:
+    return entry.benchmark.deadline is not None and entry.benchmark.deadline <= timezone.now()
+
+
+@transaction.atomic
+def change_entry(entry: Submission, name: str | None = None, private: bool | None = None) -> Submission:
+    entry.user.lock()
+    entry.refresh_from_db()
+    entry.name = entry.name if name is None else name
+    entry.private = entry.private if private is None else private
+    check(entry)
+    entry.save(update_fields=["name", "private"])
+    relist(entry)
+    return entry
+
+
+def withdraw(entry: Submission) -> None:
+    """Take an entry off the board for good. It still counts as an attempt."""
+    runs.cancel(entry.run)
+    with transaction.atomic():
+        entry.user.lock()
+        entry.withdrawn = True
+        entry.save(update_fields=["withdrawn"])
+        relist(entry)
+
+
+@transaction.atomic
+def choose_for_final(entry: Submission) -> None:
+    entry.user.lock()
+    entry.refresh_from_db()
+    if not entry.benchmark.hidden:
+        raise InputError("Only a benchmark with hidden labels has a final score to choose an entry for.")
+    if _closed(entry):
+        raise InputError("The deadline has passed, so the choice stands.")
+    if entry.score is None or entry.withdrawn or entry.private:
+        raise InputError("Choose an entry that is on the leaderboard.")
+    _move_choice(entry, entry.pk, Choice.PICKED)
+    relist(entry)
+
+
+@transaction.atomic
+def relist(entry: Submission) -> None:
+    """Bring the board in line with an entry that is newly scored or changed."""
+    entry.user.lock()
+    entry.refresh_from_db(fields=["private", "withdrawn"])
+    shown = not (entry.private or entry.withdrawn)
+    Score.objects.filter(result__submission=entry, sealed=False).update(board=entry.board if shown else "")
+    if entry.benchmark.hidden:
+        _relist_final(entry)
+        entry.refresh_from_db(fields=["choice"])
+
+
+def _relist_final(entry: Submission) -> None:
+    scores = Score.objects.filter(benchmark=entry.benchmark, result__submission__user=entry.user)
+    listed = scores.filter(sealed=False).exclude(board="")
+    chosen = entry.user.submissions.filter(benchmark=entry.benchmark).exclude(choice="").first()
+    picked = chosen and chosen.choice == Choice.PICKED and listed.filter(result__submission=chosen).exists()
+    # Once final scores show, a choice never moves: otherwise each could be looked at in turn.
+    if not picked and not (chosen and _closed(entry)):
+        best = listed.order_by("-standing", "id").values_list("result__submission", flat=True).first()
+        _move_choice(entry, best, Choice.BEST)
+    scores.filter(sealed=True).update(board="")
+    for public in listed.exclude(result__submission__choice=""):
+        scores.filter(sealed=True, result=public.result_id).update(board=public.board)
+
+
+def _move_choice(entry: Submission, chosen: int | None, why: Choice) -> None:
+    entries = entry.user.submissions.filter(benchmark=entry.benchmark)
+    entries.exclude(choice="").update(choice="")
+    entries.filter(pk=chosen or 0).update(choice=why)

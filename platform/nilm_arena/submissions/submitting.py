@@ -1,0 +1,194 @@
+"""Taking an entry: everything that can be refused is refused here, before anything queues."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from datetime import timedelta
+from typing import IO, Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from nilm_arena.accounts.models import User
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.errors import QuotaError, check
+from nilm_arena.files import stored
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.models import Job
+from nilm_arena.submissions import job_lists
+from nilm_arena.submissions.models import Board, Kind, Submission
+from nilm_arena.submissions.trained_models import check_backbones
+from nilm_models.errors import InputError
+from nilm_models.evaluation.onnx_models import MAX_BYTES, check_onnx
+from nilm_models.evaluation.predictions import read_predictions
+from nilm_models.evaluation.sweeps import variants
+from nilm_models.models.registry import parse_config, preset_name
+
+BASELINES = ("knn", "forest", "arena", "cnn-edm", "dro-edm", "dro-vi", "awrg", "msam")
+
+
+def submit(
+    user: User,
+    benchmark: Benchmark,
+    *,
+    config: str | Mapping[str, Any] | None = None,
+    sweep: dict[str, Any] | None = None,
+    onnx: bytes | None = None,
+    predictions: bytes | None = None,
+    name: str = "",
+    private: bool = False,
+    idempotency_key: str = "",
+) -> Submission:
+    """Enter a config (or a preset's name), an ONNX model or predictions.
+
+    The same ``idempotency_key`` gives back the entry that it made before.
+    """
+    if sum(given is not None for given in (config, onnx, predictions)) != 1 or (
+        sweep is not None and config is None
+    ):
+        raise InputError(
+            "Give one of: a preset or config (with a sweep, if you like), an ONNX model, or predictions."
+        )
+    entry = Submission(benchmark=benchmark, user=user, private=private, idempotency_key=idempotency_key)
+    if earlier := _made_by_same_key(entry):
+        return earlier
+    _check_open(benchmark)
+    content = predictions if onnx is None else onnx
+    if config is not None:
+        jobs = _take_config(entry, config, sweep)
+    else:
+        jobs = _take_file(entry, content or b"", Kind.PREDICTIONS if onnx is None else Kind.ONNX)
+    entry.name = name or entry.name
+    check(entry, exclude=("run", "idempotency_key"))
+    file = (
+        nullcontext("")
+        if content is None
+        else stored("entries", lambda target: target.write(content), user.pk)
+    )
+    with file as entry.file, transaction.atomic():
+        user.lock()
+        if earlier := _made_by_same_key(entry):
+            entry.file.delete(save=False)
+            return earlier
+        _check_quota(entry)
+        entry.run = runs.start(user, jobs)
+        entry.save()
+    return entry
+
+
+def read_entry_file(file: IO[bytes]) -> bytes:
+    """An uploaded model or predictions, read no further than is needed to tell that it is too large."""
+    return file.read(MAX_BYTES + 1)
+
+
+def submit_baselines(user: User, benchmark: Benchmark) -> list[Submission]:
+    """Queue the standard presets that are not on the benchmark yet, all of them or none."""
+    there = benchmark.submissions.filter(private=False, withdrawn=False).exclude(
+        run__state__in=["failed", "cancelled"]
+    )
+    with transaction.atomic():
+        user.lock()
+        done = {
+            hashes[0] for hashes in there.filter(kind=Kind.CONFIG).values_list("config_hashes", flat=True)
+        }
+        return [
+            submit(user, benchmark, config=name)
+            for name in BASELINES
+            if parse_config(name).content_hash not in done
+        ]
+
+
+def submit_again(entry: Submission) -> Submission:
+    """A new entry with the same content."""
+    content: dict[str, Any] = {"config": entry.config, "sweep": entry.sweep}
+    if entry.file:
+        with entry.file.open("rb") as file:
+            content = {entry.kind: file.read()}
+    return submit(entry.user, entry.benchmark, name=entry.name, private=entry.private, **content)
+
+
+def _made_by_same_key(entry: Submission) -> Submission | None:
+    if len(entry.idempotency_key) > 200 or not entry.idempotency_key.isprintable():
+        raise InputError("An idempotency key has up to 200 printable characters.", "Idempotency-Key")
+    earlier = (
+        entry.user.submissions.filter(idempotency_key=entry.idempotency_key)
+        .exclude(idempotency_key="")
+        .first()
+    )
+    if earlier and earlier.benchmark_id != entry.benchmark_id:
+        raise InputError("That idempotency key was used on another benchmark.", "Idempotency-Key")
+    return earlier
+
+
+def _check_open(benchmark: Benchmark) -> None:
+    if benchmark.deleted:
+        raise InputError("The benchmark's dataset was deleted.")
+    if benchmark.deadline and benchmark.deadline <= timezone.now():
+        raise InputError(f"The benchmark closed on {benchmark.deadline:%d %b %Y at %H:%M} UTC.")
+
+
+def _take_config(entry: Submission, spec: str | Mapping[str, Any], sweep: dict[str, Any] | None) -> list[Job]:
+    config = parse_config(spec)
+    benchmark, configs = entry.benchmark, variants(config, sweep)
+    summary = benchmark.version.summary
+    size = {"events": summary["events"], "phases": summary["phases"], "classes": len(benchmark.classes)}
+    for each in configs:
+        each.check(**size)
+        if (needed := each.memory(**size)) > settings.JOB_MEMORY_BYTES:
+            raise InputError(
+                f"This config needs about {needed >> 20:,} MiB on these data, and a job may use "
+                f"{settings.JOB_MEMORY_BYTES >> 20:,}. Choose smaller features, layers or batches.",
+                "config",
+            )
+        check_backbones(entry.user, benchmark, each)
+    preset = preset_name(config)
+    entry.kind, entry.board = Kind.SWEEP if sweep is not None else Kind.CONFIG, Board.VERIFIED
+    entry.config, entry.sweep, entry.attempts = config.model_dump(mode="json"), sweep, len(configs)
+    entry.config_hashes = [each.content_hash for each in configs]
+    entry.method = preset or (isinstance(spec, Mapping) and spec.get("preset")) or config.kind
+    entry.name = (
+        f"{entry.method} over {sweep['key']}"[:100] if sweep else preset or f"{entry.method} (edited)"
+    )
+    swept = entry.user.submissions.filter(benchmark=benchmark, kind=Kind.SWEEP).values_list(
+        "config_hashes", flat=True
+    )
+    entry.after_sweep = not (sweep or preset) and any(config.content_hash in hashes for hashes in swept)
+    return job_lists.for_config(benchmark, config)
+
+
+def _take_file(entry: Submission, content: bytes, kind: Kind) -> list[Job]:
+    benchmark = entry.benchmark
+    entry.kind, entry.method, entry.name = kind, kind.value, kind.label
+    entry.board = Board.SELF_REPORTED if benchmark.readable_by(entry.user) else Board.VERIFIED
+    if kind == Kind.PREDICTIONS:
+        read_predictions(content, benchmark.plan())
+        return job_lists.for_predictions()
+    if not benchmark.rules.holdout:
+        raise InputError(
+            f"One trained model needs a hold-out benchmark, and '{benchmark.protocol}' tests on every event.",
+            "onnx",
+        )
+    shape = benchmark.test_version.summary
+    return job_lists.for_onnx(check_onnx(content, benchmark.classes, shape["phases"], shape["samples"]))
+
+
+def attempts_left(user: User, benchmark: Benchmark) -> int:
+    """For today, which ends at midnight UTC. A benchmark's own quota does not bind its owner."""
+    today = user.submissions.counted().filter(created__date=timezone.now().date())
+    quotas = [(settings.DAILY_SUBMISSIONS, today)]
+    if benchmark.daily_quota and benchmark.owner_id != user.pk:
+        quotas.append((benchmark.daily_quota, today.filter(benchmark=benchmark)))
+    return int(min(quota - used.aggregate(sum=Sum("attempts", default=0))["sum"] for quota, used in quotas))
+
+
+def _check_quota(entry: Submission) -> None:
+    _check_open(entry.benchmark)
+    if entry.attempts > (left := attempts_left(entry.user, entry.benchmark)):
+        now = timezone.now()
+        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+        raise QuotaError(
+            f"This takes {entry.attempts} of your daily quota of attempts, and you have {max(left, 0)} left. "
+            "The quota starts again at midnight UTC.",
+            (midnight - now).total_seconds(),
+        )

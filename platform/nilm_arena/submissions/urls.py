@@ -1,0 +1,16 @@
+from django.urls import path
+
+from nilm_arena.submissions import entering, views
+
+urlpatterns = [
+    path("benchmarks/<slug:slug>/submit/", entering.submit_page, name="submit"),
+    path("benchmarks/<slug:slug>/baselines/", entering.baselines, name="baselines"),
+    path("models/settings/", entering.preset_settings, name="preset-settings"),
+    path("entries/", views.own_entries, name="submissions"),
+    path("entries/<int:pk>/", views.entry_page, name="submission"),
+    path("entries/<int:pk>/progress/", views.progress_panel, name="submission-progress"),
+    path("entries/<int:pk>/robustness/", views.robustness_panel, name="submission-robustness"),
+    path("entries/<int:pk>/confused/", views.confused, name="submission-confused"),
+    path("entries/<int:pk>/change/", views.change, name="submission-change"),
+    path("entries/<int:pk>/model/", views.model_panel, name="submission-model"),
+]

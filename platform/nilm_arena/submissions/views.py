@@ -1,0 +1,121 @@
+"""The pages of an entry."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.api.bodies import query
+from nilm_arena.errors import shown_as_message
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.progress import progress_of
+from nilm_arena.submissions import explaining, listing
+from nilm_arena.submissions.models import Submission
+from nilm_arena.submissions.serializers import CellSerializer
+from nilm_arena.submissions.submitting import submit_again
+from nilm_arena.submissions.trained_models import train_on_all_data, usable_model
+from nilm_arena.views import page_of
+from nilm_frontend import figures
+
+ACTIONS: dict[str, Callable[[Submission], object]] = {
+    "cancel": lambda entry: runs.cancel(entry.run),
+    "withdraw": listing.withdraw,
+    "choose": listing.choose_for_final,
+    "hide": lambda entry: listing.change_entry(entry, private=True),
+    "show": lambda entry: listing.change_entry(entry, private=False),
+    "again": submit_again,
+}
+
+
+def visible_entry(request: HttpRequest, pk: int) -> Submission:
+    return get_object_or_404(Submission.objects.visible_to(request.user).with_results(), pk=pk)
+
+
+@login_required
+def own_entries(request: HttpRequest) -> HttpResponse:
+    entries = Submission.objects.owned_by(request.user).with_results()
+    return render(request, "submissions/list.html", {"page": page_of(request, entries)})
+
+
+def entry_page(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = visible_entry(request, pk)
+    readable = entry.benchmark.readable_by(request.user)
+    context = {"entry": entry, "benchmark": entry.benchmark, "readable": readable, **_progress(entry)}
+    context |= {"command": explaining.reproducing_command(entry), "model": usable_model(request.user, pk)}
+    if hasattr(entry, "result") and entry.sweep:
+        context["sweep"] = figures.sweep(entry.sweep["key"], entry.result.sweep_points)
+    if (score := entry.score) and not score.rounded:
+        details = explaining.details_for(request.user, entry)
+        context |= _robustness(entry) | {
+            "details": details,
+            "f1_bars": figures.f1_bars(details["appliances"]),
+            "confusion": figures.confusion(details),
+            "mistakes": explaining.commonest_mistakes(details),
+            "houses": details["houses"] and figures.houses(details["houses"]),
+            "attention": [(each["label"], figures.attention(each)) for each in details["attention"]],
+        }
+    return render(request, "submissions/entry.html", context)
+
+
+def _progress(entry: Submission) -> dict[str, Any]:
+    progress = progress_of(entry.run)
+    losses = {job.title: job.losses for job in progress.jobs if job.losses}
+    return {"progress": progress, "losses": losses and figures.losses(losses)}
+
+
+def _robustness(entry: Submission) -> dict[str, Any]:
+    return {
+        "robustness": figures.robustness_curves({entry.name: entry.robustness} if entry.robustness else {})
+    }
+
+
+def progress_panel(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = visible_entry(request, pk)
+    if not entry.run.unfinished:
+        return HttpResponseClientRefresh()
+    return render(request, "submissions/_progress.html", {"entry": entry, **_progress(entry)})
+
+
+def robustness_panel(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = visible_entry(request, pk)
+    return render(request, "submissions/_robustness.html", {"entry": entry, **_robustness(entry)})
+
+
+def confused(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = visible_entry(request, pk)
+    with shown_as_message(request):
+        cell = explaining.confusion_cell(request.user, entry, **query(CellSerializer, request.GET))
+        units = entry.benchmark.test_version.summary["units"]
+        events = [(event, figures.waveform(event.waveform.model_dump(), units)) for event in cell.events]
+        return render(request, "submissions/confused.html", {"entry": entry, "cell": cell, "events": events})
+    return redirect(entry)
+
+
+@login_required
+@require_POST
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = get_object_or_404(Submission.objects.owned_by(request.user), pk=pk)
+    if (action := ACTIONS.get(request.POST.get("action", ""))) is None:
+        raise Http404
+    with shown_as_message(request):
+        if isinstance(outcome := action(entry), Submission):
+            return redirect(outcome)
+    return redirect(entry)
+
+
+def model_panel(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = visible_entry(request, pk)
+    if request.method != "POST":
+        return render(
+            request, "submissions/_model.html", {"entry": entry, "model": usable_model(request.user, pk)}
+        )
+    if not request.user.is_authenticated:
+        return redirect("account_login")
+    with shown_as_message(request):
+        train_on_all_data(signed_in(request), entry)
+    return redirect(f"{entry.get_absolute_url()}#model")

@@ -1,0 +1,1 @@
+"""Chunked, checksummed uploads that resume."""

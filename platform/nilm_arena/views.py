@@ -1,0 +1,34 @@
+"""The pages that belong to no one app."""
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.leaderboards.ranking import Leaderboard
+from nilm_arena.submissions.activity import activity
+from nilm_models.models.registry import presets
+from nilm_models.models.settings import settings_of
+
+PAGE_SIZE = 50
+
+
+def page_of(request: HttpRequest, rows: QuerySet) -> Page:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    benchmarks = Benchmark.objects.visible_to(request.user).with_datasets()
+    entries = Count("scores", filter=Q(scores__sealed=False) & ~Q(scores__board=""))
+    busiest = list(benchmarks.annotate(entries=entries).order_by("-entries", "id")[:7])
+    context: dict[str, object] = {"others": busiest[1:]}
+    if busiest:
+        board = Leaderboard(busiest[0])
+        context |= {"benchmark": busiest[0], "rows": board.top(6), **activity(request.user, board)}
+    return render(request, "home.html", context)
+
+
+def models(request: HttpRequest) -> HttpResponse:
+    described = [(name, preset, settings_of(preset.config)) for name, preset in presets().items()]
+    return render(request, "models.html", {"presets": described})

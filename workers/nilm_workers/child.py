@@ -1,0 +1,81 @@
+"""The parent's handle on a child process, which is kept warm between jobs."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+from django.conf import settings
+
+from nilm_workers.compute import Json
+
+SECRETS = ("NILM_ARENA_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PG")
+
+
+class Child:
+    """``gpu`` is the one CUDA device that it may see, and ``warm`` the modules to import while it waits."""
+
+    def __init__(self, gpu: str = "", warm: Sequence[str] = (), niceness: int = 0) -> None:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(SECRETS)}
+        environment |= {
+            "CUDA_VISIBLE_DEVICES": gpu,
+            "OMP_NUM_THREADS": "1",
+            "NILM_ARENA_CACHE": os.environ.get("NILM_ARENA_CACHE") or str(settings.DATA_DIR / "cache"),
+        }
+        # A session of its own keeps a terminal's Ctrl-C from looking like a crash.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "nilm_workers.child_main", *warm],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment,
+            start_new_session=True,
+        )
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + niceness)
+        self._messages: queue.SimpleQueue[Json] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines, suppress(json.JSONDecodeError):
+            for line in lines:
+                self._messages.put(json.loads(line))
+        code = self._process.wait()
+        ending = f"was killed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
+        self._messages.put({"crash": f"its process {ending}"})
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, order: Json) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):  # Its death arrives as a message.
+            print(json.dumps(order), file=self._process.stdin, flush=True)
+
+    def hear(self, timeout: float) -> Json:
+        """Its next message, or an empty one if there is none in time."""
+        try:
+            return self._messages.get(timeout=timeout)
+        except queue.Empty:
+            return {}
+
+    def memory(self) -> int:
+        try:
+            return psutil.Process(self._process.pid).memory_info().rss
+        except psutil.Error:
+            return 0
+
+    def kill(self) -> None:
+        assert self._process.stdin is not None
+        self._process.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()

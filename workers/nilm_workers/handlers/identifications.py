@@ -1,0 +1,3 @@
+from nilm_workers.handlers.base import Handler
+
+HANDLERS: dict[str, Handler] = {}

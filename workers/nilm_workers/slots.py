@@ -1,0 +1,62 @@
+"""Slots: each runs one job at a time, in its own child process."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+from nilm_arena.jobs import claims
+from nilm_arena.jobs.models import Job, Lane
+from nilm_workers.attempt import Attempt
+from nilm_workers.child import Child
+
+WARM = {Lane.QUICK: ["nilm_workers.compute.scoring"], Lane.HEAVY: ["nilm_workers.compute.fits", "torch"]}
+# Pages and quick jobs stay responsive while every core trains.
+NICENESS = {Lane.QUICK: 0, Lane.HEAVY: 5}
+
+
+class Slot:
+    def __init__(self, lane: Lane, gpu: str = "") -> None:
+        self.lane, self.gpu = lane, gpu
+        self.busy = threading.Lock()
+        self.child = self._new_child()
+
+    def _new_child(self) -> Child:
+        return Child(self.gpu, WARM[self.lane], NICENESS[self.lane])
+
+    def has_work(self) -> bool:
+        return not self.busy.locked() and claims.claimable(self.lane, bool(self.gpu)).exists()
+
+    def work(self, worker: str, stopping: threading.Event, on_claim: Callable[[], None]) -> None:
+        """Run jobs until none is left. Returns at once if another thread is already on it."""
+        if not self.busy.acquire(blocking=False):
+            return
+        try:
+            while not stopping.is_set() and (job := claims.claim(worker, self.lane, bool(self.gpu))):
+                on_claim()
+                self.run(job, stopping)
+        finally:
+            self.busy.release()
+
+    def run(self, job: Job, stopping: threading.Event) -> None:
+        self._revive()
+        Attempt(job, self.child, stopping).run()
+        if not stopping.is_set():
+            self._revive()
+
+    def _revive(self) -> None:
+        if not self.child.alive:
+            self.child.kill()
+            self.child = self._new_child()
+
+
+def cuda_devices() -> list[str]:
+    """The GPUs that torch can use. It is asked in a process of its own, so that CUDA is never forked."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    probe = [sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]
+    count = int(subprocess.run(probe, capture_output=True, text=True).stdout or 0)
+    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]

@@ -1,0 +1,36 @@
+"""The site under Gunicorn."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+
+def run_web_server(address: str, once_ready: Callable[[], None]) -> None:
+    options = {
+        "bind": address,
+        "workers": int(os.environ.get("WEB_CONCURRENCY", 2)),
+        "threads": 4,
+        "preload_app": True,
+        "graceful_timeout": 2,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+        "when_ready": lambda server: once_ready(),
+    }
+
+    class Server(BaseApplication):
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Any:
+            from django.urls import get_resolver
+
+            from nilm_arena.wsgi import application
+
+            # Imports every view now, so that the first visitor does not wait for it.
+            get_resolver().check()
+            return application
+
+    Server().run()

@@ -3,10 +3,75 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.needs import program
+from tests.support.servers import Postgres, Redis
+from tests.support.site import Site
+
+pytest_plugins = ["tests.support.in_process"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+QUIET_CHROMIUM = [
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["NILM_ARENA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def events():
+    """A small simulated event set."""
+    from nilm_models.simulator import simulate_events
+
+    return simulate_events(houses=8, events_per_device=2, sample_rate=2000)
+
+
+@pytest.fixture(scope="session")
+def events_file(events, tmp_path_factory):
+    events.save(path := tmp_path_factory.mktemp("events") / "simulated.npz")
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def site(postgres, tmp_path_factory):
+    """A site on Postgres and Redis, with a Celery worker. Tests share it, so each uses names of its own."""
+    with Redis() as redis:
+        env = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+        with Site(tmp_path_factory.mktemp("site"), env) as running:
+            yield running
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    # Playwright's event loop makes Django refuse queries while it runs, so it does not outlive the module.
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def page(chromium):
+    """A browser tab. A script error or a breach of the content security policy fails the test."""
+    problems = []
+    with chromium.new_context(viewport={"width": 1280, "height": 900}) as context:
+        tab = context.new_page()
+        tab.set_default_timeout(120_000)
+        tab.on("pageerror", lambda error: problems.append(str(error)))
+        tab.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        yield tab
+    assert not problems

@@ -13,10 +13,14 @@ def lacking(what):
     pytest.skip(f"needs {what}")
 
 
-def program(name):
+def find_program(name):
     """The path of a program, looking also where Debian keeps Postgres's."""
     folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
-    return shutil.which(name, path=os.pathsep.join(folders)) or lacking(f"the program {name}")
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def program(name):
+    return find_program(name) or lacking(f"the program {name}")
 
 
 def real_data(name):

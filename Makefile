@@ -1,0 +1,27 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo test install lint
+
+demo: install
+	@$(BIN)/nilm-arena demo --port $(PORT) $(if $(DATA),"$(DATA)")
+
+test: .venv/has-test
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+
+install: .venv/has-base
+
+lint: .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a few minutes."
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	@touch .venv/has-base $@

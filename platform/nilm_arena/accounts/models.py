@@ -3,6 +3,7 @@ import secrets
 from datetime import timedelta
 from typing import Self
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.db import models
 from django.http import HttpRequest
@@ -15,6 +16,17 @@ TOKEN_DAYS = 365
 
 
 class User(AbstractUser):
+    quota_gb = models.PositiveIntegerField(
+        "storage quota in GB", null=True, blank=True, help_text="Leave it empty for the site's."
+    )
+
+    @property
+    def quota_bytes(self) -> int:
+        return settings.QUOTA_BYTES if self.quota_gb is None else self.quota_gb << 30
+
+    def stored_bytes(self) -> int:
+        return int(self.stored_files.aggregate(sum=models.Sum("size", default=0))["sum"])
+
     def lock(self) -> None:
         """Make this user's other transactions wait for this one, so that a quota cannot be raced."""
         User.objects.select_for_update(no_key=True).get(pk=self.pk)
@@ -28,6 +40,21 @@ def signed_in(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise NotAuthenticated
     return request.user
+
+
+class StoredFile(models.Model):
+    """The ledger's entry for a file in storage. It is made before the file, and deleted after it."""
+
+    name = models.CharField(max_length=100, unique=True)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="stored_files")
+    size = models.PositiveBigIntegerField()
+    in_doubt = models.BooleanField(
+        default=True, db_index=True, help_text="It is on its way in or out, so perhaps no row names it."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Token(models.Model):

@@ -1,0 +1,15 @@
+"""Recognising a full disk, whichever library reports it. The workers' children use this, so it knows no Django."""
+
+import errno
+
+DISK_FULL = "The server's disk is full. Nothing was damaged: try again once its host has made room."
+POSTGRES_DISK_FULL = "53100"
+
+
+def disk_is_full(error: BaseException | None) -> bool:
+    return error is not None and (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(error, "sqlstate", None) == POSTGRES_DISK_FULL
+        or disk_is_full(error.__cause__ or error.__context__)
+    )

@@ -18,7 +18,7 @@ from nilm_models.models.classical.learnt import BATCH, SCALING, ArrayModel, scal
 from nilm_models.models.classical.tuning import at_most
 
 LAYERS = ("first", "second", "last")
-BATCH_EVENTS = 128
+BATCH_EVENTS = 64
 #: Training events kept for the nearest-event vote, and how many of them set its metric.
 KNOWN_EVENTS, METRIC_EVENTS = 20_000, 3000
 #: Added to the committee's probabilities, so that a near-identical training event can overrule it.
@@ -31,7 +31,7 @@ class ArenaConfig(ModelConfig):
     signature. The nearest training event of each class adds what a known device is like."""
 
     kind: Literal["arena"] = "arena"
-    members: int = Field(10, ge=1, le=50, description="Perceptrons in the committee.")
+    members: int = Field(16, ge=1, le=50, description="Perceptrons in the committee.")
     width: int = Field(96, ge=8, le=512, description="Units in each of a perceptron's two hidden layers.")
     steps: int = Field(
         300,
@@ -40,16 +40,19 @@ class ArenaConfig(ModelConfig):
         description="Training steps. Past 1,000 events or 12 classes, they grow with the square root of the excess.",
     )
     noise: float = Field(
-        0.25,
+        0.2,
         ge=0,
         le=2,
         description="Noise added to features in training, as a share of their spread in a class.",
     )
-    nearness: float = Field(
-        3.0,
+    variation: float = Field(
+        0.3,
         ge=0,
-        le=20,
-        description="A class's odds fall with this power of the distance to its nearest event. 0 turns that off.",
+        le=2,
+        description="In training, each event borrows about this share of how another differs from its own class.",
+    )
+    nearness: float = Field(
+        4.0, ge=0, le=50, description="How strongly a much nearer training event counts. 0 turns that off."
     )
 
     @classmethod
@@ -106,14 +109,15 @@ class Arena(ArrayModel[ArenaConfig]):
         config, rng = self.config, np.random.default_rng(self.seed)
         self.learnt |= scaling(features)
         # Stretch the features that are steady within a class, and shrink those that are not.
-        within = _class_spread(standardised(features, self.learnt), target, weights)
+        deviations = _deviations(standardised(features, self.learnt), target, weights)
+        within = np.sqrt(weights @ deviations**2) + 0.03
         self.learnt["spread"] *= within / within.mean()
-        features, noise = standardised(features, self.learnt), config.noise * float(within.mean())
+        features = standardised(features, self.learnt)
 
         steps = round(config.steps * max(1, len(target) / 1000, len(self.classes) / 12) ** 0.5)
         widths = features.shape[1], config.width, config.width, len(self.classes)
         layers = perceptrons.new_layers(config.members, widths, rng)
-        batches = _noisy_batches(features, target, weights, noise, config.members, rng)
+        batches = self._batches(features, target, weights, config.noise * float(within.mean()), rng)
 
         def report(step: int, loss: float) -> None:
             if step % 20 == 0 or step == steps:
@@ -121,6 +125,19 @@ class Arena(ArrayModel[ArenaConfig]):
 
         perceptrons.train(layers, batches, steps, report)
         self.learnt |= dict(zip(LAYERS, layers, strict=True))
+
+    def _batches(
+        self, features: Array, target: Array, weights: Array, noise: float, rng: Generator
+    ) -> Iterator[tuple[Array, Array]]:
+        """Made-up devices, members × events × values. A class with few devices varies as the others do."""
+        borrowed = self.config.variation * _deviations(features, target, weights)
+        edges = np.cumsum(weights)[:-1]
+        while True:
+            rows, lenders = np.searchsorted(edges, rng.random((2, self.config.members, BATCH_EVENTS)))
+            batch = features[rows] + borrowed[lenders] * rng.standard_normal(
+                (*rows.shape, 1), dtype=np.float32
+            )
+            yield batch + noise * rng.standard_normal(batch.shape, dtype=np.float32), target[rows]
 
     def _probabilities(self, cycles: Cycles) -> Array:
         general, particular = self._signatures(cycles)
@@ -130,7 +147,9 @@ class Arena(ArrayModel[ArenaConfig]):
         nearest = np.array(
             [distances[self.learnt["target"] == c].min(axis=0) for c in range(len(self.classes))]
         )
-        odds = np.log(committee + DOUBT) - self.config.nearness * np.log(nearest.T + 1e-3)
+        # Squared, so that a class which is only a little further away, as in a new house, loses next to nothing.
+        further = np.log((nearest + 1e-3) / (nearest.min(axis=0) + 1e-3)).T ** 2
+        odds = np.log(committee + DOUBT) - self.config.nearness * further
         return np.asarray(softmax(odds / TEMPERATURE, axis=1))
 
 
@@ -144,11 +163,10 @@ def _fair_weights(events: EventSet, target: Array) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def _class_spread(features: Array, target: Array, weights: Array) -> Array:
-    """Each standardised feature's deviation from its class's mean, kept off zero."""
-    classes = range(target.max() + 1)
-    means = np.array([np.average(features[target == c], 0, weights[target == c]) for c in classes])
-    return np.asarray(np.sqrt(weights @ (features - means[target]) ** 2) + 0.03, dtype=np.float32)
+def _deviations(features: Array, target: Array, weights: Array) -> Array:
+    """How each event differs from the mean of its class."""
+    means = [np.average(features[target == c], 0, weights[target == c]) for c in range(target.max() + 1)]
+    return np.asarray(features - np.array(means, dtype=np.float32)[target])
 
 
 def _repeat_spread(features: Array, target: Array) -> Array:
@@ -166,13 +184,3 @@ def _repeat_spread(features: Array, target: Array) -> Array:
         gaps.append(np.abs(events - events[distances.argmin(axis=1)]))
     gap = np.concatenate(gaps).mean(axis=0)
     return np.asarray(scale["spread"] * (gap + 0.3 * gap.mean() + 1e-3))
-
-
-def _noisy_batches(
-    features: Array, target: Array, weights: Array, noise: float, members: int, rng: Generator
-) -> Iterator[tuple[Array, Array]]:
-    edges = np.cumsum(weights)[:-1]
-    while True:
-        rows = np.searchsorted(edges, rng.random((members, BATCH_EVENTS)))
-        batch = features[rows]
-        yield batch + noise * rng.standard_normal(batch.shape, dtype=np.float32), target[rows]

@@ -1,3 +1,91 @@
-from django.urls import URLPattern
+from typing import IO, Any
 
-urlpatterns: list[URLPattern] = []
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, serializers
+from rest_framework.decorators import action
+from rest_framework.mixins import DestroyModelMixin
+from rest_framework.parsers import BaseParser
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+from rest_framework.viewsets import ReadOnlyModelViewSet
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.api.bodies import query, validated
+from nilm_arena.uploads import receiving
+from nilm_arena.uploads.models import Upload, UploadState
+
+
+class UploadSerializer(serializers.ModelSerializer):
+    state = serializers.ChoiceField(UploadState.choices)
+    error = serializers.CharField(source="joining.error", default="", help_text="Why it failed.")
+    chunk_size = serializers.IntegerField(default=receiving.CHUNK_BYTES, help_text="A good size for chunks.")
+
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "size", "offset", "state", "sha256", "error", "chunk_size"]
+
+
+class NewUploadSerializer(serializers.Serializer):
+    name = serializers.CharField(
+        max_length=500, trim_whitespace=False, help_text="The file's name, or its path within a folder."
+    )
+    size = serializers.IntegerField(min_value=0, help_text="In bytes.")
+
+
+class ChunkQuerySerializer(serializers.Serializer):
+    offset = serializers.IntegerField(min_value=0, help_text="The upload's `offset`.")
+    sha256 = serializers.RegexField("^[0-9a-fA-F]{64}$", help_text="Of this chunk.")
+
+
+class ChunkParser(BaseParser):
+    media_type = "application/octet-stream"
+
+    def parse(self, stream: IO[bytes], *_: Any, **__: Any) -> Any:
+        # One byte too many is enough to refuse it.
+        return {"chunk": stream.read(receiving.MAX_CHUNK_BYTES + 1)}
+
+
+class Conflict(exceptions.APIException):
+    status_code = 409
+    default_code = "offset"
+
+
+class Uploads(DestroyModelMixin, ReadOnlyModelViewSet):
+    """Your files that are on their way in, or wait to be used."""
+
+    serializer_class = UploadSerializer
+    permission_classes = [IsAuthenticated]
+    lookup_value_converter = "uuid"
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        return Upload.objects.owned_by(self.request.user).select_related("joining")
+
+    @extend_schema(request=NewUploadSerializer, responses={201: UploadSerializer})
+    def create(self, request: Request) -> Response:
+        """Begin an upload. One that is too large is refused now."""
+        upload = receiving.begin(signed_in(request), **validated(NewUploadSerializer, request.data))
+        return Response(UploadSerializer(upload).data, 201)
+
+    @extend_schema(
+        parameters=[ChunkQuerySerializer],
+        request={ChunkParser.media_type: OpenApiTypes.BINARY},
+        responses={200: UploadSerializer, 409: OpenApiTypes.OBJECT},
+    )
+    @action(["PUT"], detail=True, parser_classes=[ChunkParser])
+    def chunk(self, request: Request, **_: Any) -> Response:
+        """Append a chunk. On 409, ask for the upload's offset and go on from there."""
+        upload, place = self.get_object(), query(ChunkQuerySerializer, request.query_params)
+        try:
+            receiving.receive(upload, chunk=request.data.get("chunk", b""), **place)
+        except receiving.WrongOffset as error:
+            raise Conflict(str(error)) from error
+        return Response(UploadSerializer(upload).data)
+
+
+router = SimpleRouter(use_regex_path=False)
+router.register("uploads", Uploads, "upload")
+urlpatterns = router.urls

@@ -1,5 +1,6 @@
 """Cycles as pictures: the V-I trajectory and the distance matrix of the current."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -8,10 +9,19 @@ from pydantic import Field
 from nilm_models.cycles import Array, Cycles, synthesise
 from nilm_models.features.base import Featuriser
 
+#: Events drawn at a time, so that each pass over them finds them in the processor's cache.
+BLOCK = 64
+#: Points on the V-I path for each pixel of a side: enough that a smooth load's has no gaps.
+POINTS_A_PIXEL = 10
+
 
 def peak(signal: Array) -> Array:
     """Each event's largest magnitude over all its phases, never zero, shaped to divide the signal by."""
     return np.asarray(np.maximum(np.abs(signal).max(axis=(1, 2), keepdims=True), 1e-12))
+
+
+def _blocks(events: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, events, BLOCK))
 
 
 class VIImage(Featuriser):
@@ -33,25 +43,34 @@ class VIImage(Featuriser):
         return phases * (3 if self.style == "coloured" else 1), self.size, self.size
 
     def __call__(self, cycles: Cycles) -> Array:
-        spectra = cycles.harmonics()
-        # Enough points that the path of a smooth load has no gaps, whatever the sample rate.
-        voltage, current = (synthesise(spectrum, 10 * self.size) for spectrum in spectra)
-        pixels = self._pixel(current) * self.size + self._pixel(voltage)
-        pixels += np.arange(len(cycles) * cycles.phases).reshape(-1, cycles.phases, 1) * self.size**2
+        voltage, current = cycles.harmonics()
         image = np.zeros((len(cycles), cycles.phases, self.size, self.size), dtype=np.float32)
+        for block in _blocks(len(cycles)):
+            self._draw(image[block], voltage[block], current[block])
+        if self.style != "coloured":
+            return image
+        power = voltage[..., 1] * current[..., 1].conj() / 2
+        amps = np.abs(synthesise(current, POINTS_A_PIXEL * self.size)).max(axis=-1)
+        colours = np.arcsinh(np.stack([power.real, power.imag, 100 * amps], axis=-1)) / 8
+        return (image[:, :, None] * colours[..., None, None]).reshape(len(cycles), *self.shape(cycles.phases))
+
+    def _draw(self, image: Array, voltage: Array, current: Array) -> None:
+        pixels = self._pixel(current)
+        pixels *= self.size
+        pixels += self._pixel(voltage)
+        pixels += np.arange(0, image.size, self.size**2, dtype=np.int32).reshape(*image.shape[:2], 1)
         if self.style == "weighted":
             np.add.at(image.reshape(-1), pixels.ravel(), np.float32(1))
-            return image / image.max(axis=(2, 3), keepdims=True)
-        image.reshape(-1)[pixels] = 1
-        if self.style == "binary":
-            return image
-        power = spectra[0][..., 1] * spectra[1][..., 1].conj() / 2
-        colours = np.stack([power.real, power.imag, 100 * np.abs(current).max(axis=-1)], axis=-1)
-        coloured = image[:, :, None] * (np.arcsinh(colours) / 8)[..., None, None]
-        return coloured.reshape(len(cycles), *self.shape(cycles.phases))
+            image /= image.max(axis=(2, 3), keepdims=True)
+        else:
+            image.reshape(-1)[pixels.ravel().astype(np.intp)] = 1
 
-    def _pixel(self, signal: Array) -> Array:
-        return np.minimum(((signal / peak(signal) + 1) * (self.size / 2)).astype(np.int64), self.size - 1)
+    def _pixel(self, harmonics: Array) -> Array:
+        signal = synthesise(harmonics, POINTS_A_PIXEL * self.size)
+        # A hair under half the side, so that the peak falls in the last pixel and not beyond it.
+        signal *= (self.size / 2 * (1 - 1e-6)) / peak(signal)
+        signal += self.size / 2
+        return signal.astype(np.int32)
 
 
 class DistanceMatrix(Featuriser):
@@ -70,7 +89,17 @@ class DistanceMatrix(Featuriser):
         return phases, self.size, self.size
 
     def __call__(self, cycles: Cycles) -> Array:
-        current = cycles.aligned(self.size).current
-        distance = current[..., :, None] - current[..., None, :]
-        np.abs(distance, out=distance)
-        return distance if self.threshold is None else np.greater(distance, self.threshold, out=distance)
+        current = synthesise(cycles.harmonics()[1], self.size)
+        if cycles.units != "si" and self.threshold is not None:
+            # Nearly any two counts differ by more than a threshold in amps, which would leave a blank picture.
+            current /= peak(current)
+        # x_i·1 − 1·x_j as a product of matrices is exact, and faster than broadcasting over such short rows.
+        ones = np.ones_like(current)
+        left, right = np.stack([current, -ones], axis=-1), np.stack([ones, current], axis=-2)
+        distance = np.empty((len(cycles), *self.shape(cycles.phases)), dtype=np.float32)
+        for block in _blocks(len(cycles)):
+            part = np.matmul(left[block], right[block], out=distance[block])
+            np.abs(part, out=part)
+            if self.threshold is not None:
+                part[...] = part > self.threshold
+        return distance

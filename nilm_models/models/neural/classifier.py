@@ -26,14 +26,19 @@ class Classifier(nn.Module):
         self.shape = config.features.shape(body_phases)
         self.body = config.body(self.shape)
         self.head = nn.Linear(self.views * config.width(self.shape), classes)
-        self.register_buffer("mean", torch.zeros(self.shape if len(self.shape) == 1 else ()))
+        self.register_buffer("mean", torch.zeros(self.shape if len(self.shape) < 3 else ()))
         self.register_buffer("spread", torch.ones_like(self.mean))
 
     def standardise(self, features: Tensor) -> None:
-        """Learn the scale of each value of a vector, which mixes units. Images and sequences come scaled."""
-        if self.mean.ndim:
-            self.mean, spread = features.mean(dim=0), features.std(dim=0, correction=0)
-            self.spread = torch.where(spread > 1e-6 * (1 + self.mean.abs()), spread, 1)
+        """Learn to centre and scale vectors and sequences. Images go in as they are, as in the papers."""
+        if not self.mean.ndim:
+            return
+        self.mean.copy_(features.mean(dim=0))
+        spread = features.std(dim=0, correction=0)
+        if self.mean.ndim == 2:
+            # One scale a channel, and a floor, so that the voltage's slight differences are not blown up.
+            spread = spread.mean(dim=1, keepdim=True).clamp_min(features.std() / 3)
+        self.spread.copy_(torch.where(spread > 1e-6 * (1 + self.mean.abs()), spread, 1))
 
     def body_input(self, features: Tensor) -> Tensor:
         """Events × views of them, flattened into the first axis."""

@@ -54,18 +54,18 @@ class DRO(Config):
     """Wasserstein DRO: retrain on cross-entropy + λ‖W‖ by stochastic proximal gradient (Zhang 2023, Eq. 19)."""
 
     strength: Strength | None = Field(
-        0.1,
+        0.6,
         description="λ. With 0 this is the control: the same extra epochs without the penalty. "
         "Empty chooses among the candidates on inner splits.",
     )
     norm: Norm = Field("spectral", description="The operator norm ‖W‖.")
     layers: Literal["last", "all"] = Field("last", description="The layers that are retrained and penalised.")
-    epochs: int = Field(20, ge=1, le=1000, description="Passes over the training events.")
+    epochs: int = Field(30, ge=1, le=1000, description="Passes over the training events.")
     step: float = Field(
-        4,
+        40,
         ge=1e-3,
         le=1000,
-        description="The largest step size, times the mean square length of the head's input.",
+        description="The largest step size, as a multiple of one over the mean square length of the head's input.",
     )
     candidates: tuple[Strength, ...] = Field(
         (0, 0.03, 0.1, 0.3, 0.6, 1), min_length=1, max_length=12, description="The λ to choose among."

@@ -59,7 +59,7 @@ class NeuralModel(Model[NeuralConfig]):
 
         dro, folds = self.config.dro, []
         if dro and dro.strength is None:
-            folds = inner_folds(target, training.groups, dro.inner_folds, self.seed)
+            folds = self._folds(dro, events, target, training)
         stage = self._progress(training, len(folds))
         self.network = self._pretrained(examples, training, stage("pre-training"))
         if dro is None:
@@ -78,6 +78,20 @@ class NeuralModel(Model[NeuralConfig]):
                 stage("DRO" if strength else "control"),
             )
             self.notes |= norm_notes(self.network, dro.norm)
+
+    def _folds(self, dro: DRO, events: EventSet, target: Array, training: Training) -> Folds:
+        """Inner splits, validating only on groups that a backbone has not seen."""
+        folds = inner_folds(target, training.groups, dro.inner_folds, self.seed)
+        for name, backbone in training.backbones.items():
+            seen = np.isin(training.groups, training.groups[np.isin(events.fingerprints, backbone.seen)])
+            if seen.all():
+                raise InputError(
+                    f"The backbone '{name}' was trained on these events, so none is left to choose λ on. "
+                    "Set 'dro.strength', or use a backbone from other data.",
+                    "config",
+                )
+            folds = [(rows, held[~seen[held]]) for rows, held in folds if not seen[held].all()]
+        return folds
 
     def _progress(self, training: Training, folds: int) -> Callable[[str], Report]:
         """Gives each stage a function to report its epochs with, counted over the whole fit."""

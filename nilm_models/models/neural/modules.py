@@ -114,6 +114,9 @@ class WeightedRecurrence(nn.Module):
         self.log_delta = nn.Parameter(torch.tensor(math.log(layer.delta)))
 
     def forward(self, distance: Tensor) -> Tensor:
-        scaled = self.log_epsilon.exp() * distance
+        # The gradient of these two numbers costs a third of a step, so it is taken on one step in four.
+        learning = self.training and bool(torch.rand(()) < 0.25)
+        epsilon, delta = ((x if learning else x.detach()).exp() for x in (self.log_epsilon, self.log_delta))
+        scaled = epsilon * distance
         # Straight-through: the floor's value with the identity's gradient, without which ε cannot learn.
-        return torch.minimum(scaled - scaled.detach().frac(), self.log_delta.exp())
+        return torch.minimum(scaled - scaled.detach().frac(), delta)

@@ -77,6 +77,10 @@ class MSAM(nn.Module):
         self.encoder = nn.LSTM(
             channels, config.encoder_units, config.encoder_layers, batch_first=True, bidirectional=True
         )
+        for name, weight in self.encoder.named_parameters():
+            # torch's default ignores the size of a frame, and leaves the encoder nearly deaf to its input.
+            if name.startswith("weight_ih"):
+                nn.init.normal_(weight, std=weight.shape[1] ** -0.5)
         self.attention = MultiScaleAttention(config, frames)
         self.fusion = nn.Sequential()
         if fused := config.fusion_units:

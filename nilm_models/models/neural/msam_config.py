@@ -22,7 +22,10 @@ class MSAMConfig(NeuralConfig):
 
     kind: Literal["msam"] = "msam"
     features: AnyFeaturiser = Field(
-        CycleFrames(), description="A sequence, or an image whose rows are the frames."
+        CycleFrames(non_active=True), description="A sequence, or an image whose rows are the frames."
+    )
+    training: Recipe = Field(
+        Recipe(epochs=50, learning_rate=7e-3, jitter=0.5), description="How it is pre-trained."
     )
     encoder_layers: int = Field(1, ge=1, le=4, description="BLSTM layers.")
     encoder_units: int = Field(48, ge=4, le=1024, description="Units of a BLSTM layer in each direction.")

@@ -20,6 +20,9 @@ from nilm_models.models.neural.config import NeuralConfig, Recipe
 from nilm_models.models.neural.inputs import Examples
 from nilm_models.models.neural.trainer import train
 
+#: Adam's memory is short, as a whole run may be only a few hundred steps.
+BETAS = (0.9, 0.95)
+MAX_GRADIENT_NORM = 1.0
 MAX_CACHE_BYTES = 2 << 30
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
@@ -55,7 +58,15 @@ def pretrain(
 def _optimiser(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
     scales = [parameter for parameter in network.parameters() if parameter.ndim <= 1]
     groups = [{"params": layer_weights(network)}, {"params": scales, "weight_decay": 0}]
-    return torch.optim.AdamW(groups, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    optimiser = torch.optim.AdamW(
+        groups, recipe.learning_rate, BETAS, weight_decay=recipe.weight_decay, fused=True
+    )
+
+    def clip(*_: object) -> None:
+        torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
+
+    optimiser.register_step_pre_hook(clip)
+    return optimiser
 
 
 def _key(network: Classifier, examples: Examples, config: NeuralConfig, seed: int) -> str:

@@ -63,7 +63,11 @@ class NetworkConfig(NeuralConfig):
             ),
             "awrg": Preset(
                 "A CNN on the adaptive weighted recurrence graph (Faustine 2021).",
-                cls(features=DistanceMatrix(threshold=None), layers=(WeightedRecurrence(), *PAPER_CNN)),
+                cls(
+                    features=DistanceMatrix(threshold=None),
+                    layers=(WeightedRecurrence(), *PAPER_CNN),
+                    training=Recipe(balance=0.8, jitter=0.25),
+                ),
             ),
         }
 

@@ -1,0 +1,72 @@
+"""The V-I image beside numpy.histogram2d, and the distance matrix beside pyts (``pip install pyts``).
+
+Ours start from raw cycles. The baselines are handed cycles that are already aligned and resampled, and
+that work is not counted against them. Each pair is checked to draw the same pictures.
+"""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+from pyts.image import RecurrencePlot
+from threadpoolctl import threadpool_limits
+
+from nilm_models.cycles import Array, Cycles
+from nilm_models.features.images import POINTS_A_PIXEL, DistanceMatrix, VIImage, peak
+from nilm_models.simulator import simulate_events
+
+#: Events, and samples a second at 60 Hz.
+SIZES = ((1_000, 2_520), (20_000, 2_520), (1_000, 30_000), (20_000, 30_000))
+REPEATS = 3
+
+Draw = Callable[[], Array]
+
+
+def vi_images(cycles: Cycles) -> tuple[Draw, Draw]:
+    ours = VIImage()
+    path = cycles.aligned(POINTS_A_PIXEL * ours.size)
+    current, voltage = ((x / peak(x))[:, 0] for x in (path.current, path.voltage))
+
+    def histograms() -> Array:
+        pairs = zip(current, voltage, strict=True)
+        return np.array([np.histogram2d(i, v, ours.size, [(-1, 1), (-1, 1)])[0] > 0 for i, v in pairs])
+
+    return lambda: ours(cycles), histograms
+
+
+def distance_matrices(cycles: Cycles) -> tuple[Draw, Draw]:
+    ours = DistanceMatrix(threshold=None)
+    current = cycles.aligned(ours.size).current[:, 0]
+    return lambda: ours(cycles), lambda: RecurrencePlot().transform(current)
+
+
+def best_seconds(draw: Draw) -> float:
+    times = []
+    for _ in range(REPEATS):
+        started = time.process_time()
+        draw()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def main() -> None:
+    print(f"Simulated events, one thread, the best CPU time of {REPEATS}.")
+    for events, rate in SIZES:
+        simulated = simulate_events(houses=4, sample_rate=rate, mains_frequency=60).cycles
+        cycles = simulated[np.arange(events) % len(simulated)]
+        for name, baseline, pair in (
+            ("V-I image", "histogram2d", vi_images),
+            ("Distance matrix", "pyts", distance_matrices),
+        ):
+            ours, theirs = (draw() for draw in pair(cycles[:200]))
+            assert np.isclose(ours[:, 0], theirs, atol=1e-4).mean() > 0.999
+            with threadpool_limits(1):
+                fast, slow = map(best_seconds, pair(cycles))
+            print(
+                f"{name}, {events:,} events at {rate:,} Hz: ours {fast * 1e3:.1f} ms, "
+                f"{baseline} {slow * 1e3:.1f} ms, {slow / fast:.1f}× faster"
+            )
+
+
+if __name__ == "__main__":
+    main()

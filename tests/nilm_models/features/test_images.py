@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nilm_models.cycles import Cycles
+from nilm_models.features import CycleFrames, DistanceMatrix, VIImage
+from nilm_models.features.images import BLOCK
+from nilm_models.simulator import simulate_events
+
+FEATURISERS = [
+    *(VIImage(style=style) for style in ("binary", "weighted", "coloured")),
+    DistanceMatrix(),
+    DistanceMatrix(threshold=None),
+    CycleFrames(non_active=True),
+]
+
+
+def load(amps=2.0, lag=0.0, samples=200, start=0.0, mains=50):
+    angle = start + 2 * np.pi * np.arange(samples)[None, None] / samples
+    voltage, current = 325 * np.sin(angle), amps * np.sin(angle - lag)
+    return Cycles(voltage.astype(np.float32), current.astype(np.float32), samples * mains, mains)
+
+
+def test_a_resistor_draws_the_diagonal():
+    np.testing.assert_array_equal(VIImage(size=21)(load())[0, 0], np.eye(21))
+
+
+def test_an_inductor_draws_a_circle():
+    rows, columns = np.nonzero(VIImage()(load(lag=np.pi / 2))[0, 0])
+    np.testing.assert_allclose(np.hypot(rows - 24.5, columns - 24.5), 25, atol=0.75)
+    assert len(rows) > 150
+
+
+def test_the_weighted_image_is_the_histogram_of_the_path():
+    path = load(lag=0.7).aligned(500)
+    i, v = (x[0, 0] / np.abs(x).max() for x in (path.current, path.voltage))
+    counts = np.histogram2d(i, v, 50, [(-1, 1), (-1, 1)])[0]
+    assert (~np.isclose(VIImage(style="weighted")(load(lag=0.7))[0, 0], counts / counts.max())).sum() <= 4
+
+
+def test_only_the_coloured_image_keeps_amplitude():
+    small, large = load(amps=1, lag=0.7), load(amps=8, lag=0.7)
+    np.testing.assert_array_equal(VIImage()(small), VIImage()(large))
+    colours = [VIImage(style="coloured")(each)[0].max(axis=(1, 2)) for each in (small, large)]
+    assert (colours[1] > colours[0]).all()
+    assert colours[0][0] == pytest.approx(np.arcsinh(325 / 2 * np.cos(0.7)) / 8, rel=1e-4)
+
+
+def test_the_distance_matrix_holds_the_currents_differences():
+    current = 2 * np.sin(2 * np.pi * np.arange(50) / 50)
+    distance = np.abs(current[:, None] - current)
+    np.testing.assert_allclose(DistanceMatrix(threshold=None)(load())[0, 0], distance, atol=1e-5)
+    np.testing.assert_array_equal(DistanceMatrix(threshold=0.7)(load())[0, 0], distance > 0.7)
+
+
+def test_the_threshold_of_uncalibrated_counts_is_a_share_of_the_peak():
+    counts = replace(load(amps=3000), units="uncalibrated")
+    np.testing.assert_array_equal(DistanceMatrix()(counts), DistanceMatrix()(load(amps=1)))
+
+
+@pytest.mark.parametrize("featuriser", FEATURISERS)
+def test_features_do_not_depend_on_the_rate_the_mains_or_the_start(featuriser):
+    first, second = featuriser(load(lag=0.7)), featuriser(load(lag=0.7, samples=42, start=1.0, mains=60))
+    assert np.isclose(first, second, atol=1e-3).mean() > 0.995
+
+
+@pytest.mark.parametrize("featuriser", FEATURISERS)
+def test_each_event_of_three_phases_gets_its_own_features_of_the_stated_shape(featuriser):
+    cycles = simulate_events(houses=2, phases=3).cycles
+    features = featuriser(cycles)
+    assert len(cycles) > BLOCK
+    assert (features.shape[1:], features.dtype) == (featuriser.shape(3), np.float32)
+    np.testing.assert_allclose(features[-1:], featuriser(cycles[-1:]), atol=1e-4)
+
+
+@pytest.mark.parametrize("featuriser", FEATURISERS)
+def test_no_current_gives_finite_features(featuriser):
+    assert np.isfinite(featuriser(load(amps=0))).all()

@@ -1,0 +1,48 @@
+"""COOLL: a FLAC file each for current and voltage, with lists of scales and appliances."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from nilm_models.corpora.layout import matching, metadata_text
+from nilm_models.errors import InputError
+from nilm_models.recordings.labels import Label
+from nilm_models.recordings.plans import Plan, Planned
+from nilm_models.recordings.reading import Reading
+from nilm_models.recordings.unpacking import Dropped
+
+SPELLINGS = {"Hair drayer": "Hair dryer"}
+
+
+def plan_cooll(files: Mapping[str, Path]) -> Plan:
+    plan = Plan()
+    currents, voltages = (
+        {int(found[1]): name for name, found in matching(files, rf"scenario{kind}1_(\d+)\.flac")}
+        for kind in "CV"
+    )
+    if not currents:
+        return plan
+    scales = [line.split() for line in _listing(files, "scaleFactors.txt").splitlines()]
+    listed = re.findall(r"(\d+): *(\w+)_(\d+)_\d+ms", _listing(files, "appliances_and_action_delays.txt"))
+    appliances = {int(number): (kind.replace("_", " "), unit) for number, kind, unit in listed}
+    for number, name in sorted(currents.items()):
+        if number not in voltages:
+            plan.dropped.append(Dropped(recording=name, reason="Its voltage file is missing."))
+            continue
+        (kind, unit), (amps, volts) = appliances[number], map(float, scales[number - 1])
+        kind = SPELLINGS.get(kind, kind)
+        # Every appliance is switched on after one second, and off four seconds later.
+        label = Label(label=kind, device=f"{kind} {unit}", time=1.0, direction="on")
+        reading = Reading(
+            voltage=[0], current=[1], voltage_scale=volts, current_scale=amps, scales_of_full=True
+        )
+        paths = [files[voltages[number]], files[name]]
+        off = label.model_copy(update={"time": 5.0, "direction": "off"})
+        plan.recordings.append(Planned(name, paths, [label, off], reading))
+    return plan
+
+
+def _listing(files: Mapping[str, Path], file_name: str) -> str:
+    for name, _ in matching(files, re.escape(file_name)):
+        return metadata_text(files, name)
+    raise InputError(f"It looks like COOLL, but lacks {file_name}. Put that beside the recordings.")

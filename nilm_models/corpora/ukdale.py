@@ -1,0 +1,147 @@
+"""UK-DALE at 16 kHz: an hour a FLAC file, labelled by the submeters that report every six seconds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from nilm_models.corpora.layout import matching, metadata_text
+from nilm_models.cycles import Array
+from nilm_models.errors import InputError
+from nilm_models.recordings.detection import Event
+from nilm_models.recordings.labels import Mark
+from nilm_models.recordings.plans import Plan, Planned
+from nilm_models.recordings.reading import Reading
+from nilm_models.recordings.scanning import Scan
+
+# A submeter reports every six seconds, on a clock of its own, and now and then misses a report.
+BEFORE_SECONDS, AFTER_SECONDS, STALE_SECONDS = 3.0, 5.0, 15.0
+POWER_TOLERANCE = 0.2
+LEAST_WATTS = 10.0
+WHOLE_HOUSE = ("aggregate", "mains")
+
+
+@dataclass(frozen=True)
+class Submeter:
+    label: str
+    device: str
+    path: Path
+
+    def readings(self, start: float, stop: float) -> Array:
+        """Unix times and watts (2 × readings) from about those times, by bisecting a file of years."""
+        with self.path.open("rb") as file:
+            low, high = 0, self.path.stat().st_size
+            while high - low > 256:
+                file.seek(middle := (low + high) // 2)
+                line = (file.readline(), file.readline().split())[1]
+                low, high = (middle, high) if line and float(line[0]) < start else (low, middle)
+            file.seek(low)
+            lines = file.read(512 + 30 * round(stop - start)).split(b"\n")[low > 0 : -1]
+        return np.array([line.split()[:2] for line in lines if line.strip()], dtype=float).reshape(-1, 2).T
+
+
+@dataclass
+class House:
+    number: str
+    files: Mapping[str, Path]
+
+    def _find(self, pattern: str) -> str | None:
+        return next((name for name, _ in matching(self.files, pattern)), None)
+
+    @cached_property
+    def reading(self) -> Reading:
+        name = self._find(rf"(calibration_house_{self.number}|house_{self.number}/calibration)\.cfg")
+        if not (name := name or self._find(r"(?<!house_\d/)calibration\.cfg")):
+            raise InputError(f"It looks like UK-DALE, but lacks calibration_house_{self.number}.cfg.")
+        steps = dict(re.findall(r"(\w+)_per_adc_step *[=:] *(\S+)", metadata_text(self.files, name)))
+        full_scale = 2**15 if self.number == "5" else 2**31
+        volts, amps = (float(steps[unit]) * full_scale for unit in ("volts", "amps"))
+        return Reading(voltage=[0], current=[1], voltage_scale=volts, current_scale=amps, scales_of_full=True)
+
+    @cached_property
+    def submeters(self) -> list[Submeter]:
+        if not (
+            listing := self._find(rf"house_{self.number}/labels\.dat")
+            or self._find(r"(?<!house_\d/)labels\.dat")
+        ):
+            raise InputError(
+                f"It looks like UK-DALE, but lacks the labels.dat and channels of house {self.number}."
+            )
+        folder, types = listing.removesuffix("labels.dat"), self._types()
+        return [
+            Submeter(types.get(int(channel), name), f"house {self.number}: {name}", self.files[path])
+            for channel, name in re.findall(
+                r"^(\d+) +(\S+)", metadata_text(self.files, listing), re.MULTILINE
+            )
+            if (path := f"{folder}channel_{channel}.dat") in self.files and name not in WHOLE_HOUSE
+        ]
+
+    def _types(self) -> dict[int, str]:
+        """The type on each meter that has only one."""
+        import yaml
+
+        if not (name := self._find(rf"building{self.number}\.yaml")):
+            return {}
+        try:
+            appliances = yaml.safe_load(metadata_text(self.files, name))["appliances"]
+        except yaml.YAMLError as error:
+            raise InputError(f"{name} is damaged.") from error
+        types: dict[int, set[str]] = {}
+        for appliance in appliances:
+            for meter in appliance["meters"]:
+                types.setdefault(meter, set()).add(appliance["type"])
+        return {meter: kinds.pop() for meter, kinds in types.items() if len(kinds) == 1}
+
+
+def plan_ukdale(files: Mapping[str, Path]) -> Plan:
+    plan, houses = Plan(), dict[str, House]()
+    for name, found in matching(files, r"vi-(\d+)_(\d+)\.flac"):
+        numbers = re.findall(r"house_(\d+)", name) or [
+            f[1] for _, f in matching(files, r"\w*house_(\d+)\.cfg")
+        ]
+        if len(set(numbers)) != 1:
+            raise InputError(f"It looks like UK-DALE, but {name} is in no folder such as house_1.")
+        house = houses.setdefault(numbers[0], House(numbers[0], files))
+        began = int(found[1]) + int(found[2]) / 1e6
+        marker = partial(_marks, f"house {house.number}", house.submeters, began)
+        plan.recordings.append(Planned(name, files[name], [], house.reading, marker, began))
+    plan.notes.append("An event is labelled where exactly one submeter steps by the same power.")
+    return plan
+
+
+def _marks(house: str, submeters: list[Submeter], began: float, scan: Scan) -> list[Mark]:
+    marks = [
+        Mark(time=event.time, direction=event.direction, house=house, detected=True) for event in scan.events
+    ]
+    agreeing = np.zeros((len(submeters), len(marks)), dtype=bool)
+    for row, submeter in zip(agreeing, submeters, strict=True):
+        try:
+            readings = submeter.readings(began - 60, began + scan.recording.duration + 60)
+        except ValueError as error:
+            raise InputError(f"{submeter.path.name} has a line that is not a time and a power.") from error
+        row[:] = _agrees(readings, scan.events, began)
+    # Two events that one step of one submeter could explain are both in doubt.
+    times = np.array([event.time for event in scan.events])
+    for k in np.flatnonzero(agreeing.sum(axis=0) == 1):
+        meter = int(agreeing[:, k].argmax())
+        rivals = np.flatnonzero(agreeing[meter] & (np.abs(times - times[k]) < STALE_SECONDS))
+        if sum(marks[rival].direction == marks[k].direction for rival in rivals) == 1:
+            marks[k].label, marks[k].device = submeters[meter].label, submeters[meter].device
+    return marks
+
+
+def _agrees(readings: Array, events: list[Event], began: float) -> Array:
+    """For each event, whether the readings on either side of it differ by its power."""
+    times, changes = np.array([(began + event.time, event.power_change) for event in events]).reshape(-1, 2).T
+    moments, watts = np.pad(readings, ((0, 0), (1, 1)))
+    moments[-1] = np.inf
+    before, after = (
+        np.searchsorted(moments, times - BEFORE_SECONDS) - 1,
+        np.searchsorted(moments, times + AFTER_SECONDS),
+    )
+    fresh = (times - moments[before] < STALE_SECONDS) & (moments[after] - times < STALE_SECONDS)
+    alike = np.abs(watts[after] - watts[before] - changes) <= POWER_TOLERANCE * np.abs(changes)
+    return np.asarray(fresh & alike & (np.abs(changes) >= LEAST_WATTS))

@@ -1,0 +1,133 @@
+"""Telling voltage from current by physics: the voltage is the sine that never changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nilm_models.cycles import Array
+from nilm_models.recordings.mains import fit_sine, refined_period, strongest_period
+from nilm_models.recordings.signal import Signal
+from nilm_models.recordings.timing import words
+
+MAINS_VOLTS = (85.0, 300.0)
+MAX_DISTORTION = 0.25
+MAX_SWING = 0.15
+VOLTAGE_WORDS = {"v", "u", "va", "vb", "vc", "ua", "ub", "uc", "vin", "voltage", "spannung", "tension"}
+CURRENT_WORDS = {
+    "i",
+    "a",
+    "ia",
+    "ib",
+    "ic",
+    "ma",
+    "amp",
+    "amps",
+    "ampere",
+    "current",
+    "strom",
+    "courant",
+    "ct",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Excerpts of a signal (stretches × channels × samples), and each channel's fit to the mains sine."""
+
+    excerpts: Array
+    period: float
+    phasors: Array
+    rms: Array
+    distortion: Array
+
+    @classmethod
+    def of(cls, excerpts: Array, period: float) -> "Survey":
+        phasors, rms = fit_sine(excerpts, period), excerpts.std(axis=2)
+        angle = 2 * np.pi / period * (np.arange(excerpts.shape[2]) - (excerpts.shape[2] - 1) / 2)
+        rest = excerpts - (phasors[..., None] * np.exp(1j * angle).astype(np.complex64)).real
+        distortion = np.where(rms > 0, rest.std(axis=2) / np.maximum(rms, 1e-30), 1)
+        return cls(excerpts, period, phasors, rms, distortion)
+
+    @property
+    def level(self) -> Array:
+        return np.asarray(np.median(self.rms, axis=0))
+
+    @property
+    def swing(self) -> Array:
+        """How much each channel's RMS changes through the file, as a share of its greatest."""
+        return np.asarray(np.ptp(self.rms, axis=0) / np.maximum(self.rms.max(axis=0), 1e-30))
+
+    @property
+    def sines(self) -> list[int]:
+        return list(np.flatnonzero(np.median(self.distortion, axis=0) < MAX_DISTORTION).tolist())
+
+
+def survey(excerpts: Array, periods: tuple[float, float], among: list[int] | None) -> Survey | None:
+    """The survey at the period of the first channel that holds a sine with a period in that range."""
+    low, high = periods
+    for channel in among or range(excerpts.shape[1]):
+        for wave in excerpts[:: max(1, len(excerpts) // 2), channel]:
+            if (period := strongest_period(wave)) and low <= period <= high:
+                found = Survey.of(excerpts, period)
+                if channel in found.sines:
+                    return found
+    return None
+
+
+def voltage_period(found: Survey, channel: int) -> float:
+    return float(np.median([refined_period(wave, found.period) for wave in found.excerpts[:3, channel]]))
+
+
+def named_as(signal: Signal, channel: int) -> int:
+    """1 for a channel that is named as a voltage, -1 as a current. A scope gives all its channels volts."""
+    name = set(words(signal.names[channel].rpartition("/")[2]))
+    if signal.names[channel].strip().casefold() in ("a", "channel a"):
+        name = set()
+    if name & (VOLTAGE_WORDS - {"v"}):
+        return 1
+    if (name | set(words(signal.units[channel]))) & CURRENT_WORDS and not name >= {"v", "a"}:
+        return -1
+    return int(bool(name & {"v", "volt", "volts"}))
+
+
+def choose_voltage(signal: Signal, found: Survey, taken: list[int]) -> tuple[list[int], str, bool]:
+    """The voltage channels, the reason, and whether it is a sure one. A heater's current is a sine too."""
+    level, swing, distortion = found.level, found.swing, np.median(found.distortion, axis=0)
+    at_mains_level = (level > MAINS_VOLTS[0]) & (level < MAINS_VOLTS[1]) & (signal.full_scale is None)
+    named = np.array([named_as(signal, channel) for channel in range(len(level))])
+    rivals = np.array([channel for channel in found.sines if channel not in taken] or found.sines)
+    tests = [
+        ("the only mains sine", lambda k: k >= 0),
+        ("the mains sine that stays steady", lambda k: swing[k] < swing[k].min() + MAX_SWING),
+        ("the mains sine that is named as one", lambda k: named[k] == named[k].max()),
+        ("the sine at the level of mains", lambda k: at_mains_level[k] == at_mains_level[k].max()),
+        ("by far the purest sine", lambda k: distortion[k] < 2 * distortion[k].min() + 0.04),
+    ]
+    for reason, passes in tests:
+        rivals = rivals[passes(rivals)]
+        if len(phases := _phases_with(found, rivals)) == len(rivals):
+            return phases, reason, True
+    return _phases_with(found, rivals), "the largest of the sines", False
+
+
+def _phases_with(found: Survey, rivals: Array) -> list[int]:
+    """The largest of some sines, with those of its size on other phases if there are currents for them."""
+    level = found.level
+    chosen = [int(rivals[level[rivals].argmax()])]
+    for channel in rivals.tolist():
+        turns = (found.phasors[:, [channel]] * found.phasors[:, chosen].conj()).sum(axis=0)
+        alike = level[channel] > 0.85 * level[chosen[0]]
+        if alike and (np.abs(np.angle(turns)) > np.pi / 2).all() and 2 * len(chosen) + 2 <= len(level):
+            chosen.append(channel)
+    return sorted(chosen[:3])
+
+
+def choose_current(signal: Signal, found: Survey, voltage: list[int]) -> tuple[list[int], bool]:
+    """As many currents as voltages, in the file's order, and whether no other channel could be one."""
+    others = [channel for channel in range(len(signal.names)) if channel not in voltage]
+    following = 1 - found.distortion.min(axis=0) ** 2
+    named = [channel for channel in others if named_as(signal, channel) < 0]
+    if len(named) >= len(voltage):
+        return named[: len(voltage)], len(named) == len(voltage)
+    ranked = sorted(others, key=lambda k: (following[k] < 0.05, not found.rms[:, k].any()))
+    return sorted(ranked[: len(voltage)]), all(following[k] < 0.05 for k in ranked[len(voltage) :])

@@ -1,0 +1,86 @@
+"""What one file holds: its shape and, if it is mains, its levels and events."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from nilm_models.cycles import Array, Units
+from nilm_models.errors import InputError
+from nilm_models.recordings.detection import Detection, Event
+from nilm_models.recordings.proposal import propose
+from nilm_models.recordings.readers import open_signal
+from nilm_models.recordings.reading import Reading
+from nilm_models.recordings.recording import Recording
+from nilm_models.recordings.scanning import scan
+
+
+class Inspection(BaseModel):
+    """``problem`` says why a file is no mains recording."""
+
+    format: str
+    channels: list[str]
+    sample_rate: float
+    samples: int
+    notes: list[str]
+    problem: str | None = None
+
+
+class MainsInspection(Inspection):
+    """RMS values are of the whole file without its offsets, and of all phases together; power is their sum."""
+
+    voltage_channels: list[int]
+    current_channels: list[int]
+    reversed: bool
+    units: Units
+    mains_frequency: float
+    voltage_rms: float
+    current_rms: float
+    active_power: float
+    events: list[Event]
+
+
+def inspect_file(
+    path: Path,
+    reading: Reading | None = None,
+    detection: Detection | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Inspection:
+    with closing(open_signal(path)) as signal:
+        reading = reading or Reading()
+        proposal = propose(signal, reading)
+        if (rate := reading.sample_rate or signal.sample_rate) is None:
+            shape = f"It has {signal.samples:,} samples a channel."
+            raise InputError(f"{shape} {proposal.obstacle}", "sample_rate")
+        plain = Inspection(
+            format=signal.format,
+            channels=signal.names,
+            sample_rate=rate,
+            samples=signal.samples,
+            notes=proposal.reasons,
+            problem=proposal.problem,
+        )
+        if proposal.wiring is None:
+            return plain
+        found = scan(Recording(signal, proposal.wiring, proposal), detection, progress)
+    return MainsInspection(
+        **plain.model_dump(exclude={"notes"}),
+        notes=found.reasons + [question.text for question in proposal.questions],
+        voltage_channels=proposal.wiring.voltage,
+        current_channels=proposal.wiring.current,
+        reversed=found.recording.reversed,
+        units=proposal.wiring.units,
+        mains_frequency=found.power.mains_frequency
+        if len(found.power) > 8
+        else proposal.wiring.mains_frequency,
+        voltage_rms=_rms(found.power.voltage_rms),
+        current_rms=_rms(found.power.current_rms),
+        active_power=float(found.power.total.mean(dtype=float)),
+        events=found.events,
+    )
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.square(values, dtype=float).mean()))

@@ -1,0 +1,142 @@
+"""Which files of an upload are recordings, and what labels and scales its sheets or folders give each."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from nilm_models.errors import InputError, first_few
+from nilm_models.names import name_key, tidy
+from nilm_models.recordings.labels import Label, Mark
+from nilm_models.recordings.readers import READERS, channel_files
+from nilm_models.recordings.reading import Reading
+from nilm_models.recordings.scanning import Scan
+from nilm_models.recordings.sheets import SheetRow, is_sheet, read_sheet
+from nilm_models.recordings.unpacking import Dropped
+
+PROSE = re.compile(r"(readme|licen[cs]e|notes|changelog|citation)\b.*\.txt", re.IGNORECASE)
+
+
+@dataclass
+class Planned:
+    """A recording to import. A corpus that labels events in a way of its own gives a ``marker``."""
+
+    name: str
+    path: Path | list[Path]
+    labels: list[Label] = field(default_factory=list)
+    reading: Reading = field(default_factory=Reading)
+    marker: Callable[[Scan], list[Mark]] | None = None
+    began: float | None = None
+    keep_dc: bool = False
+
+
+@dataclass
+class Plan:
+    recordings: list[Planned] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+
+
+def plan_recordings(files: Mapping[str, Path]) -> Plan:
+    """Every recording among an upload's files, with its labels if a sheet or the folders give any."""
+    base_names = {PurePosixPath(name).name for name in files}
+    sheets = [name for name, path in files.items() if is_sheet(path, base_names)]
+    by_path: dict[Path, Planned] = {}
+    by_name: dict[str, Planned] = {}
+    for name, path in files.items():
+        if name not in sheets and path.suffix.lower() in READERS and not PROSE.fullmatch(path.name):
+            by_name[name] = by_path.setdefault(channel_files(path)[0], Planned(name, path))
+    plan = Plan(list(by_path.values()))
+    for name in sheets:
+        try:
+            _apply_sheet(plan, name, files[name], by_name)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+    if not sheets:
+        _label_by_folder(plan)
+    return plan
+
+
+def _key(name: str) -> str:
+    return name_key(name.replace("\\", "/")).removeprefix("./")
+
+
+def _tails(key: str) -> list[str]:
+    """``a/b/c``, ``b/c`` and ``c``."""
+    parts = key.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _file_finder(names: Iterable[str], folder: str) -> Callable[[SheetRow], str | None]:
+    """Sheets name files in any case, with either slash, and with more or less of the path and suffix."""
+    whole: dict[str, set[str]] = {}
+    ending: dict[str, set[str]] = {}
+    for name in names:
+        for key in (_key(name), _key(name).rpartition(".")[0]):
+            whole.setdefault(key, set()).add(name)
+            whole.setdefault(key.removeprefix(folder), set()).add(name)
+            for tail in _tails(key):
+                ending.setdefault(tail, set()).add(name)
+
+    def find(row: SheetRow) -> str | None:
+        key = _key(row.file)
+        absolute = (
+            _tails(key) if re.match(r"/|[a-z]:/|\.\./", key) else _tails(key)[:2] * (key.count("/") > 1)
+        )
+        tries = [whole.get(folder + key), ending.get(key), *(whole.get(tail) for tail in absolute)]
+        found = next(filter(None, tries), set())
+        if len(found) > 1:
+            raise InputError(
+                f"Row {row.line}: {row.file!r} could be {first_few(sorted(found))}. Give its path."
+            )
+        return next(iter(found), None)
+
+    return find
+
+
+def _apply_sheet(plan: Plan, name: str, path: Path, recordings: Mapping[str, Planned]) -> None:
+    sheet = read_sheet(path)
+    plan.notes += [f"The labels are from {name}.", *(f"{name}: {note}" for note in sheet.notes)]
+    find = _file_finder(recordings, _key(name).removesuffix(_tails(_key(name))[-1]))
+    seen = {(p.name, label.time, label.sample): label for p in plan.recordings for label in p.labels}
+    for row in sheet.rows:
+        if (found := find(row)) is None:
+            plan.dropped.append(
+                Dropped(recording=row.file, reason=f"{name} names it, but there is no such recording.")
+            )
+            continue
+        planned = recordings[found]
+        if row.reading.over(planned.reading) != planned.reading.over(row.reading):
+            raise InputError(
+                f"Row {row.line} gives {row.file!r} other scales or another rate than an earlier row."
+            )
+        planned.reading = row.reading.over(planned.reading)
+        if row.label is None:
+            continue
+        earlier = seen.setdefault((planned.name, row.label.time, row.label.sample), row.label)
+        if earlier is row.label:
+            planned.labels.append(row.label)
+        elif name_key(earlier.model_dump_json()) != name_key(row.label.model_dump_json()):
+            raise InputError(
+                f"Row {row.line} labels {row.file!r} again, and differently. To label several events in a file, "
+                "give each its own value in a column 'time' (seconds) or 'sample'."
+            )
+        if len({label.seconds(1) is None for label in (planned.labels[0], row.label)}) > 1:
+            raise InputError(
+                f"Row {row.line}: some labels of {row.file!r} have a time or sample, and some have none."
+            )
+
+
+def _label_by_folder(plan: Plan) -> None:
+    folders = [[tidy(part) for part in ("", "", *PurePosixPath(p.name).parts[:-1])] for p in plan.recordings]
+    if len({name_key(parts[-1]) for parts in folders} - {""}) < 2:
+        return
+    houses = len({parts[-2] for parts in folders if parts[-1]} - {""}) > 1
+    plan.notes.append(
+        "There is no label sheet, so each file's folder is its class"
+        + ", and the one above its house" * houses
+        + "."
+    )
+    for planned, (*_, house, label) in zip(plan.recordings, folders, strict=True):
+        if label:
+            planned.labels.append(Label(label=label, house=house if houses and house else None))

@@ -1,0 +1,77 @@
+"""A first look at a file, for a user to confirm or correct before it is imported."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from nilm_models.recordings.proposal import propose
+from nilm_models.recordings.readers import open_signal
+from nilm_models.recordings.reading import Proposal, Reading
+from nilm_models.recordings.signal import Signal
+
+PREVIEW_POINTS = 1000
+PREVIEW_SECONDS = 0.08
+
+
+class Channel(BaseModel):
+    """``preview`` holds the file's own values."""
+
+    name: str
+    unit: str
+    preview: list[float]
+
+
+class Probe(BaseModel):
+    """Files with the same ``like_key`` can share a reading. Previews are every ``preview_step``-th sample."""
+
+    format: str
+    samples: int
+    sample_rate: float | None
+    channels: list[Channel]
+    preview_start: int
+    preview_step: int
+    like_key: str
+    proposal: Proposal
+
+
+def probe(path: Path | Sequence[Path], reading: Reading | None = None) -> Probe:
+    """Describe a file, and propose what ``reading`` leaves open. Only an unreadable file raises."""
+    with closing(open_signal(path)) as signal:
+        return describe(signal, reading or Reading())
+
+
+def describe(signal: Signal, reading: Reading) -> Probe:
+    rate = reading.sample_rate or signal.sample_rate
+    proposal = propose(signal, reading)
+    length = round(PREVIEW_SECONDS * rate) if rate and proposal.wiring else PREVIEW_POINTS
+    # Where the signals are largest, an appliance is on.
+    excerpts = np.nan_to_num(signal.excerpts(length, 4), posinf=0, neginf=0)
+    sizes = excerpts.std(axis=2)
+    best = int((sizes / np.maximum(sizes.max(axis=0), 1e-30)).sum(axis=1).argmax())
+    step = -(-excerpts.shape[2] // PREVIEW_POINTS)
+    channels = zip(signal.names, signal.units, excerpts[best, :, ::step].tolist(), strict=True)
+    return Probe(
+        format=signal.format,
+        samples=signal.samples,
+        sample_rate=rate,
+        channels=[
+            Channel(name=name[:200], unit=unit[:20], preview=values) for name, unit, values in channels
+        ],
+        preview_start=best * (signal.samples - excerpts.shape[2]) // max(1, len(excerpts) - 1),
+        preview_step=step,
+        like_key=like_key(signal),
+        proposal=proposal,
+    )
+
+
+def like_key(signal: Signal) -> str:
+    """Equal for files that one instrument saved with the same settings."""
+    rate = f"{signal.sample_rate:.3g}" if signal.sample_rate else None
+    names = [re.sub(r"\d{3,}", "", name) for name in signal.names]
+    traits = signal.format, names, signal.units, rate, signal.full_scale
+    return hashlib.sha256(repr(traits).encode()).hexdigest()[:16]

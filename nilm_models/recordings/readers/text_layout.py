@@ -1,0 +1,157 @@
+"""Working out from its first lines how an instrument or a spreadsheet laid out a table of samples."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from nilm_models.errors import InputError
+from nilm_models.recordings.timing import SECONDS, words
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'  \u00a0\u202f]\d{3})+([.,]\d+)?")
+TIME_OF_DAY = r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)"
+UNITS = {
+    "v",
+    "mv",
+    "kv",
+    "volt",
+    "volts",
+    "a",
+    "ma",
+    "amp",
+    "amps",
+    "ampere",
+    "amperes",
+    "sequence",
+    *SECONDS,
+}
+SAMPLED_ROWS = 24
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """``skip`` lines come before the samples, whose numbers stand in ``columns`` of ``width`` cells."""
+
+    separator: str
+    decimal_comma: bool
+    skip: int
+    width: int
+    columns: list[int]
+    stamp_column: int | None
+    names: list[str]
+    units: list[str]
+    settings: list[tuple[str, object]]
+
+
+def split(line: str, separator: str) -> Row:
+    if separator == " ":
+        return [cell.strip('"') for cell in line.split()]
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def _numeric(row: Row) -> tuple[int, ...]:
+    return tuple(k for k, cell in enumerate(row) if NUMBER.fullmatch(cell) or GROUPED.fullmatch(cell))
+
+
+def find_layout(lines: list[str]) -> Layout:
+    filled = [line for line in lines if line.strip(' \t;,|"')]
+    later = filled[len(filled) // 2 :]
+    sample = later[:: max(1, len(later) // SAMPLED_ROWS)]
+    separator = _separator(sample)
+    rows = [split(line, separator) for line in sample]
+    columns = Counter(map(_numeric, rows)).most_common(1)[0][0] if rows else ()
+    if not columns:
+        raise InputError("It has no columns of numbers. Save one row a sample and one column a channel.")
+    rows = [row for row in rows if _numeric(row) == columns]
+    skip = _first_sample(lines, separator, columns)
+    names, units = _header(lines[:skip], separator, columns)
+    stamps = (k for k, cell in enumerate(rows[0]) if re.search(TIME_OF_DAY, cell))
+    return Layout(
+        separator=separator,
+        decimal_comma=_has_decimal_commas([[row[k] for row in rows] for k in columns]),
+        skip=skip,
+        width=max(map(len, rows)),
+        columns=list(columns),
+        stamp_column=next(stamps, None),
+        names=names,
+        units=units,
+        settings=list(_settings(lines[:skip], separator)),
+    )
+
+
+def _separator(sample: list[str]) -> str:
+    """The one that leaves most of the text in cells that are numbers; on a tie, the least ambiguous."""
+
+    def merit(separator: str) -> tuple[float, bool]:
+        cells = [cell for line in sample[:8] for cell in split(line, separator)]
+        good = [cell for cell in cells if NUMBER.fullmatch(cell) or re.search(TIME_OF_DAY + r"Z?$", cell)]
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in good)
+        digits = sum(map(str.isdigit, "".join(good))) if numbers else 0
+        return digits, numbers > len(sample[:8])
+
+    present = [s for s in SEPARATORS if sum(s in line for line in sample) > len(sample) / 2]
+    if present[:1] in (["\t"], [";"]):
+        return present[0]
+    return max(present or ["\t"], key=merit)
+
+
+def _has_decimal_commas(columns: list[list[str]]) -> bool:
+    for cells in columns:
+        marked = [cell for cell in cells if not cell.lstrip("+-").isdigit()]
+        whole = len(marked) < len(cells) and all(re.fullmatch(r"-?[1-9]\d{0,2}\D\d{3}", c) for c in marked)
+        if marked and (
+            odd := marked[:1] if whole and len(marked) > 3 else [c for c in marked if not NUMBER.fullmatch(c)]
+        ):
+            raise InputError(f"{odd[0]!r} seems to have a thousands separator. Save the numbers without one.")
+    return any("," in cell for cells in columns for cell in cells)
+
+
+def _first_sample(lines: list[str], separator: str, columns: tuple[int, ...]) -> int:
+    """The first line of numbers, unless a header follows so soon that it was one of the settings."""
+    start, run = None, 0
+    for number, line in enumerate(lines):
+        row = split(line, separator)
+        numeric = set(_numeric(row))
+        if numeric >= set(columns):
+            start, run = number if start is None else start, run + 1
+            if run == 5:
+                break
+        elif any(row) and not numeric:
+            start, run = None, 0
+    return start or 0
+
+
+def _header(preamble: list[str], separator: str, columns: tuple[int, ...]) -> tuple[list[str], list[str]]:
+    """The names and units of the columns, from the last lines above the samples."""
+    names = units = [""] * len(columns)
+    for line in [line for line in preamble if re.search(r"\w", line)][:-3:-1]:
+        line = line.lstrip("#% ")
+        row = split(re.sub(r" +(?=[(\[])", "", line) if separator == " " else line, separator)
+        if len(row) <= columns[-1] or (separator == " " and len(row) > columns[-1] + 2):
+            break
+        cells = [row[k] for k in columns]
+        if any(units) or not all(set(words(cell)) <= UNITS for cell in cells):
+            names = cells
+            break
+        units = cells
+    if not any(names):
+        names = units
+    bracketed = (re.search(r"[(\[_/ ]\s*(\w+)\s*[)\]]?$", name) for name in names)
+    named = [found[1] if found and found[1].casefold() in UNITS else "" for found in bracketed]
+    return names, [unit.strip("()[] ") or other for unit, other in zip(units, named, strict=True)]
+
+
+def _settings(preamble: list[str], separator: str) -> Iterator[tuple[str, object]]:
+    """Pairs that may be a setting and its value, which stands after it or, with Rigol, below it."""
+    rows = [split(line, separator) for line in preamble]
+    for line, row, below in zip_longest(preamble, rows, rows[1:], fillvalue=[]):
+        if found := re.match(r"\W*([^:=]+)[:=]\W*(.*?)[\s,;\"]*$", str(line)):
+            yield found[1], found[2]
+        yield from pairwise(row)
+        yield from zip(row, below, strict=False)

@@ -1,0 +1,151 @@
+"""A file read as mains voltage and current."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Self
+
+import numpy as np
+
+from nilm_models.cycles import Array
+from nilm_models.errors import InputError
+from nilm_models.event_checks import MAX_MAGNITUDE
+from nilm_models.recordings.proposal import propose
+from nilm_models.recordings.readers import open_signal
+from nilm_models.recordings.reading import Proposal, Reading, Wiring
+from nilm_models.recordings.signal import BLOCK_SAMPLES, Signal
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Voltage and current, read from the file as they are asked for. Use it in a ``with`` block.
+
+    Probe offsets are still in the samples; power and cycles are freed of them.
+    """
+
+    signal: Signal
+    wiring: Wiring
+    proposal: Proposal
+
+    @classmethod
+    def of(cls, signal: Signal, reading: Reading | None = None) -> Self:
+        proposal = propose(signal, reading or Reading())
+        if proposal.wiring is None:
+            raise InputError(proposal.obstacle, None if proposal.problem else "sample_rate")
+        return cls(signal, proposal.wiring, proposal)
+
+    @classmethod
+    def from_arrays(cls, voltage: Array, current: Array, sample_rate: float) -> Self:
+        """From volts and amps in memory, as samples or phases × samples."""
+        data = np.vstack([voltage, current], dtype=np.float32)
+        rows = list(range(len(data)))
+        names = [f"channel {row}" for row in rows]
+        signal = Signal(
+            "arrays", names, [""] * len(data), data.shape[1], lambda start, stop: data[:, start:stop]
+        )
+        voltages, currents = rows[: len(data) // 2], rows[len(data) // 2 :]
+        return cls.of(
+            signal,
+            Reading(
+                voltage=voltages, current=currents, sample_rate=sample_rate, voltage_scale=1, current_scale=1
+            ),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.signal.close()
+
+    @property
+    def samples(self) -> int:
+        return self.signal.samples
+
+    @property
+    def sample_rate(self) -> float:
+        return self.wiring.sample_rate
+
+    @property
+    def duration(self) -> float:
+        return self.samples / self.sample_rate
+
+    @property
+    def period(self) -> float:
+        """Samples a mains cycle, near the start of the recording."""
+        return self.sample_rate / self.wiring.mains_frequency
+
+    @property
+    def reversed(self) -> bool:
+        return min(self.wiring.current_gains) * self.wiring.voltage_gain < 0
+
+    def turned(self, signs: Array) -> Self:
+        """With the current of each phase multiplied by its sign."""
+        gains = (signs * self.wiring.current_gains).tolist()
+        return replace(self, wiring=self.wiring.model_copy(update={"current_gains": gains}))
+
+    def read(self, start: int, stop: int) -> tuple[Array, Array]:
+        """Voltage and current, float32, phases × samples, of as much of that range as exists."""
+        voltage, current = np.split(self.read_stacked(start, stop), 2)
+        return voltage, current
+
+    def read_stacked(self, start: int, stop: int) -> Array:
+        """The voltages, then the currents, in one array."""
+        start = min(max(start, 0), self.samples - 1)
+        raw = self.signal.read(start, max(start + 1, min(stop, self.samples)))
+        wiring = self.wiring
+        gains = [wiring.voltage_gain] * len(wiring.voltage) + wiring.current_gains
+        block = np.empty((len(gains), raw.shape[1]), dtype=np.float32)
+        for row, channel, gain in zip(block, wiring.voltage + wiring.current, gains, strict=True):
+            np.multiply(raw[channel], gain, out=row)
+        if not -MAX_MAGNITUDE < block.min() <= block.max() < MAX_MAGNITUDE:
+            sample = start + int((np.abs(block) < MAX_MAGNITUDE).all(axis=0).argmin())
+            raise InputError(f"Sample {sample:,} (counted from 0) is missing, infinite or absurdly large.")
+        return block
+
+    def blocks(self) -> Iterator[Array]:
+        """The whole recording as `read_stacked` gives it, in blocks of at least a few cycles."""
+        length = max(BLOCK_SAMPLES, round(4 * self.period))
+        for start in range(0, self.samples, length):
+            yield self.read_stacked(start, start + length)
+
+    def save(self, target: Path | IO[bytes]) -> None:
+        """Keep a copy that `load` opens at once, which a long text file does not."""
+        import h5py
+
+        with h5py.File(target, "w") as file:
+            file.attrs.update(format_version=FORMAT_VERSION, wiring=self.wiring.model_dump_json())
+            data = file.create_dataset("samples", (self.samples, 2 * len(self.wiring.current)), np.float32)
+            start = 0
+            for block in self.blocks():
+                data[start : start + block.shape[1]] = block.T
+                start += block.shape[1]
+
+    @classmethod
+    def load(cls, source: Path | IO[bytes]) -> Self:
+        """Open what `save` wrote, from a path or a seekable file. Users' files go to `open_recording`."""
+        import h5py
+
+        file = h5py.File(source, "r")
+        if file.attrs["format_version"] > FORMAT_VERSION:
+            raise InputError("It was written by a newer NILM Arena. Upgrade to read it.")
+        data, wiring = file["samples"], Wiring.model_validate_json(file.attrs["wiring"])
+        phases = range(len(wiring.current))
+        names = [f"{kind} {phase + 1}" for kind in ("voltage", "current") for phase in phases]
+        signal = Signal(
+            "hdf5", names, [""] * len(names), len(data), lambda a, b: data[a:b].T, close=file.close
+        )
+        wiring.voltage, wiring.current = list(phases), [len(phases) + phase for phase in phases]
+        wiring.voltage_gain, wiring.current_gains = 1.0, [1.0] * len(phases)
+        return cls(signal, wiring, Proposal(wiring=wiring))
+
+
+def open_recording(path: Path | Sequence[Path], reading: Reading | None = None) -> Recording:
+    """Open a file, or several of one channel each. An `InputError` says why it is no mains recording."""
+    signal = open_signal(path)
+    try:
+        return Recording.of(signal, reading)
+    except InputError:
+        signal.close()
+        raise

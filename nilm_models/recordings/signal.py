@@ -1,0 +1,60 @@
+"""A file's channels as they were saved, before anything is known of what they measure."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nilm_models.cycles import Array
+from nilm_models.errors import InputError
+
+MAX_CHANNELS = 64
+MAX_SAMPLES = 20_000_000_000
+BLOCK_SAMPLES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """``read(start, stop)`` gives channels × samples, from any place in a file of any length.
+
+    ``sample_rate`` is None if the file does not tell it, and ``rate_source`` says where it was found, or why
+    not. Integer audio is read in ADC counts, and ``full_scale`` is then the count that others call 1.0.
+    """
+
+    format: str
+    names: list[str]
+    units: list[str]
+    samples: int
+    read: Callable[[int, int], Array]
+    sample_rate: float | None = None
+    rate_source: str = "The file does not give its sample rate."
+    full_scale: float | None = None
+    close: Callable[[], object] = field(default=lambda: None)
+
+    def __post_init__(self) -> None:
+        if not self.names or self.samples < 2:
+            raise InputError("It holds no waveform.")
+        if len(self.names) > MAX_CHANNELS or self.samples > MAX_SAMPLES:
+            raise InputError(
+                f"It has {len(self.names):,} channels of {self.samples:,} samples; the limits are "
+                f"{MAX_CHANNELS} and {MAX_SAMPLES:,}. Save one column a channel and one row a sample."
+            )
+
+    def excerpts(self, length: int, count: int) -> Array:
+        """Up to ``count`` stretches spread over the file: stretches × channels × samples."""
+        length = min(length, self.samples)
+        starts = np.linspace(0, self.samples - length, min(count, self.samples // length)).astype(int)
+        return np.stack([self.read(start, start + length) for start in starts.tolist()], dtype=np.float32)
+
+
+def side_by_side(signals: Sequence[Signal], names: Sequence[str]) -> Signal:
+    """One signal from files that hold one channel each."""
+    if len({(signal.samples, signal.sample_rate, len(signal.names)) for signal in signals}) > 1:
+        raise InputError(f"Its channels ({', '.join(names)}) differ in length or sample rate.")
+    return replace(
+        signals[0],
+        names=list(names),
+        units=[signal.units[0] for signal in signals],
+        read=lambda start, stop: np.concatenate([signal.read(start, stop) for signal in signals]),
+        close=lambda: [signal.close() for signal in signals],
+    )

@@ -1,0 +1,144 @@
+"""Listing an upload's files, with its zips unpacked where they can do no harm."""
+
+import lzma
+import shutil
+import stat
+import unicodedata
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+
+from pydantic import BaseModel
+
+from nilm_models.errors import InputError
+
+MAX_UNPACKED_BYTES = 200 << 30
+MAX_FILES = 200_000
+MAX_ZIP_NESTING = 3
+MAX_FOLDER_DEPTH = 32
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError, OSError)
+
+
+class Dropped(BaseModel):
+    """A file, or an event at ``time`` seconds in it, that is not in the event set."""
+
+    recording: str
+    reason: str
+    time: float | None = None
+
+
+@dataclass
+class Upload:
+    """``files`` maps each path within the upload to where that file is on disk."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    dropped: list[Dropped] = field(default_factory=list)
+    unpacked_bytes: int = 0
+
+    def add(self, name: str, path: Path) -> None:
+        if len(self.files) >= MAX_FILES:
+            raise InputError(f"It holds more than {MAX_FILES:,} files, which is the limit.")
+        if self.files.setdefault(name, path) != path:
+            self.dropped.append(
+                Dropped(recording=name, reason="Another file has the same path, and is used.")
+            )
+
+
+def unpack(source: Path, scratch: Path, max_bytes: int = MAX_UNPACKED_BYTES) -> Upload:
+    """The files of a folder, a zip or a lone file. Zips are unpacked under ``scratch``; nothing else is written.
+
+    A zip inside stands for a folder of its name. A member that is damaged is dropped and the rest are kept.
+    """
+    upload = Upload()
+    if source.is_dir():
+        for path in source.rglob("*"):
+            name = PurePosixPath(unicodedata.normalize("NFC", path.relative_to(source).as_posix()))
+            if path.is_file() and not _is_clutter(name):
+                _add(upload, name, path, scratch, max_bytes, 0)
+    elif not source.exists():
+        raise InputError("There is no such file or folder.")
+    elif source.suffix.lower() == ".zip":
+        _unzip(upload, PurePosixPath(), source, scratch, max_bytes, 1)
+    else:
+        upload.add(source.name, source)
+    upload.files = dict(sorted(upload.files.items()))
+    return upload
+
+
+def _is_clutter(name: PurePosixPath) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
+
+
+def _add(upload: Upload, name: PurePosixPath, path: Path, scratch: Path, max_bytes: int, depth: int) -> None:
+    if name.suffix.lower() != ".zip":
+        upload.add(str(name), path)
+    elif not zipfile.is_zipfile(path):
+        upload.dropped.append(Dropped(recording=str(name), reason="It is damaged, or is not a zip."))
+    else:
+        _unzip(upload, name.with_suffix(""), path, scratch, max_bytes, depth + 1)
+
+
+def _unzip(
+    upload: Upload, prefix: PurePosixPath, path: Path, scratch: Path, max_bytes: int, depth: int
+) -> None:
+    if depth > MAX_ZIP_NESTING:
+        raise InputError(f"It nests zips more than {MAX_ZIP_NESTING} deep, which is the limit.")
+    try:
+        archive = zipfile.ZipFile(path)
+    except DAMAGE as error:
+        raise InputError(f"It is damaged, cut short or not a zip ({error}).") from error
+    with archive:
+        members = [(_safe_name(info), info) for info in archive.infolist() if info.filename[-1:] not in "/\\"]
+        _check_room(upload, [info for _, info in members], scratch, max_bytes)
+        folder = Path(mkdtemp(dir=scratch))
+        for name, info in members:
+            if _is_clutter(name):
+                continue
+            if reason := _extract(archive, info, folder / name):
+                upload.dropped.append(Dropped(recording=str(prefix / name), reason=reason))
+            else:
+                _add(upload, prefix / name, folder / name, scratch, max_bytes, depth)
+
+
+def _safe_name(info: zipfile.ZipInfo) -> PurePosixPath:
+    name = PurePosixPath(unicodedata.normalize("NFC", info.filename.replace("\\", "/")))
+    if name.is_absolute() or ".." in name.parts or not name.parts or name.parts[0].endswith(":"):
+        raise InputError(
+            f"Its entry {info.filename[:100]!r} points outside the zip. Pack it with relative paths."
+        )
+    if len(name.parts) > MAX_FOLDER_DEPTH:
+        raise InputError(f"It nests folders more than {MAX_FOLDER_DEPTH} deep, which is the limit.")
+    return name
+
+
+def _check_room(upload: Upload, members: list[zipfile.ZipInfo], scratch: Path, max_bytes: int) -> None:
+    """The sizes that a zip declares can be trusted, because ``zipfile`` reads no further than them."""
+    size = sum(info.file_size for info in members)
+    upload.unpacked_bytes += size
+    if len(upload.files) + len(upload.dropped) + len(members) > MAX_FILES:
+        raise InputError(f"It holds more than {MAX_FILES:,} files, which is the limit.")
+    if upload.unpacked_bytes > max_bytes:
+        raise InputError(f"It unpacks to more than {max_bytes / 2**30:.3g} GiB, which is the limit.")
+    if size > (free := shutil.disk_usage(scratch).free):
+        raise InputError(
+            f"It unpacks to {size / 2**30:.1f} GiB, and only {free / 2**30:.1f} GiB of disk is free."
+        )
+
+
+def _extract(archive: zipfile.ZipFile, info: zipfile.ZipInfo, target: Path) -> str | None:
+    """Write one member, or say why not."""
+    if info.flag_bits & 1:
+        return "It is locked with a password. Unpack it first."
+    if stat.S_ISLNK(info.external_attr >> 16):
+        return "It is a link, not a file."
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(info) as member, target.open("xb") as file:
+            shutil.copyfileobj(member, file, 1 << 20)
+    except FileExistsError:
+        return "Another file has the same path, and is used."
+    except DAMAGE as error:
+        return f"It cannot be unpacked ({getattr(error, 'strerror', None) or error})."
+    return None

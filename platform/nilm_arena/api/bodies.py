@@ -1,7 +1,7 @@
 """Reading request bodies and queries, and describing responses that are files."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
@@ -11,7 +11,15 @@ from rest_framework import serializers
 from nilm_arena.api.errors import first_problem
 from nilm_models.errors import InputError
 
-returns_file = extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def returns(*media_types: str) -> Callable[[View], View]:
+    """Declares that an endpoint answers with a file of one of these types."""
+    return extend_schema(responses={(200, media_type): OpenApiTypes.BINARY for media_type in media_types})
+
+
+returns_file = returns("application/octet-stream")
 
 
 def validated(serializer: type[serializers.Serializer], data: Any, partial: bool = False) -> dict[str, Any]:
@@ -20,7 +28,7 @@ def validated(serializer: type[serializers.Serializer], data: Any, partial: bool
     reader.is_valid(raise_exception=True)
     if isinstance(data, Mapping) and (unknown := sorted(data.keys() - reader.fields.keys())):
         raise serializers.ValidationError(
-            {unknown[0][:60]: f"Unknown field. Use: {', '.join(reader.fields)}."}
+            {unknown[0][:60]: [f"Unknown field. Use: {', '.join(reader.fields)}."]}
         )
     return dict(reader.validated_data)
 

@@ -1,4 +1,4 @@
-"""The models that this host can train."""
+"""The models that this host can train, and the protocols that it can test them by."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from nilm_models.evaluation.protocols import PROTOCOLS
 from nilm_models.models.registry import kinds, presets
 
 
@@ -20,8 +21,23 @@ class ModelKindSerializer(serializers.Serializer):
     json_schema = serializers.DictField()
 
 
+class ProtocolSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    summary = serializers.CharField()
+    holdout = serializers.BooleanField(help_text="It has one split, and so can test an ONNX model.")
+
+
+class Protocols(APIView):
+    @extend_schema(responses=ProtocolSerializer(many=True), tags=["benchmarks"])
+    def get(self, request: Request) -> Response:
+        """The ways in which a benchmark can split its data."""
+        return Response(
+            [{"name": name, "summary": p.summary, "holdout": p.holdout} for name, p in PROTOCOLS.items()]
+        )
+
+
 class Presets(APIView):
-    @extend_schema(responses=PresetSerializer(many=True))
+    @extend_schema(responses=PresetSerializer(many=True), tags=["models"])
     def get(self, request: Request) -> Response:
         """Every preset, with its whole config."""
         return Response(
@@ -33,7 +49,7 @@ class Presets(APIView):
 
 
 class ModelKinds(APIView):
-    @extend_schema(responses=ModelKindSerializer(many=True))
+    @extend_schema(responses=ModelKindSerializer(many=True), tags=["models"])
     def get(self, request: Request) -> Response:
         """The JSON Schema of each kind of config."""
         return Response(

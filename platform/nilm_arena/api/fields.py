@@ -1,9 +1,14 @@
 """Fields that several serializers use."""
 
+import json
 from typing import Any
 
+from django_filters import TypedChoiceFilter
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+
+from nilm_models.errors import InputError
+from nilm_models.models.registry import config_keys
 
 
 def interval_field(**options: Any) -> serializers.ListField:
@@ -13,3 +18,32 @@ def interval_field(**options: Any) -> serializers.ListField:
 def json_of(model: Any, **options: Any) -> serializers.JSONField:
     """A field for JSON that a pydantic model wrote, which also gives its schema."""
     return extend_schema_field(model)(type("Field", (serializers.JSONField,), {}))(**options)
+
+
+def page_field() -> serializers.CharField:
+    return serializers.CharField(source="get_absolute_url", help_text="The path of its page on this site.")
+
+
+@extend_schema_field({"type": "boolean"})
+class YesOrNoFilter(TypedChoiceFilter):
+    """Django's own takes any word that it does not know for "both", and says nothing."""
+
+    def __init__(self) -> None:
+        choices = [(word, word) for word in ("true", "false", "True", "False")]
+        super().__init__(choices=choices, coerce=lambda word: word.lower() == "true")
+
+
+@extend_schema_field({"type": ["object", "string"]})
+class KeysField(serializers.Field):
+    """An object, or the text of a YAML or JSON file. Both pass the limits on a config's size and nesting."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, str | dict):
+            raise serializers.ValidationError("Give an object, or the text of a YAML or JSON file.")
+        try:
+            return config_keys(data if isinstance(data, str) else json.dumps(data))
+        except InputError as error:
+            raise InputError(str(error), self.field_name) from error
+
+    def to_representation(self, value: Any) -> Any:
+        return value

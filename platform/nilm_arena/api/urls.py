@@ -1,8 +1,9 @@
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from nilm_arena.api.catalogue import ModelKinds, Presets
+from nilm_arena.api.catalogue import ModelKinds, Presets, Protocols
+from nilm_arena.api.docs import Schema, docs_page
+from nilm_arena.api.identity import Me
 from nilm_arena.benchmarks.api import Benchmarks
 from nilm_arena.datasets.api import Datasets
 from nilm_arena.leaderboards.api import Leaderboards
@@ -16,8 +17,10 @@ router.register("submissions", Submissions, "submission")
 
 app_name = "api"
 urlpatterns = [
-    path("", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("", docs_page, name="docs"),
+    path("schema/", Schema.as_view(), name="schema"),
+    path("me/", Me.as_view(), name="me"),
+    path("protocols/", Protocols.as_view(), name="protocols"),
     path("presets/", Presets.as_view(), name="presets"),
     path("model-kinds/", ModelKinds.as_view(), name="model-kinds"),
     *router.urls,

@@ -6,16 +6,18 @@ from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from nilm_arena.accounts.models import signed_in
-from nilm_arena.api.bodies import returns_file, validated
+from nilm_arena.api.bodies import returns, returns_file, validated
 from nilm_arena.benchmarks import downloads
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.models import Benchmark
-from nilm_arena.benchmarks.serializers import BenchmarkSerializer, NewBenchmarkSerializer
+from nilm_arena.benchmarks.serializers import BenchmarkSerializer, NewBenchmarkSerializer, QuotaSerializer
+from nilm_arena.submissions.submitting import attempts_left
 
 
 class BenchmarkFilters(FilterSet):
@@ -24,6 +26,8 @@ class BenchmarkFilters(FilterSet):
 
 
 class Benchmarks(ReadOnlyModelViewSet):
+    """The benchmarks on datasets that you may see."""
+
     serializer_class = BenchmarkSerializer
     lookup_field = "slug"
     lookup_value_converter = "slug"
@@ -38,6 +42,12 @@ class Benchmarks(ReadOnlyModelViewSet):
         benchmark = create_benchmark(signed_in(request), **validated(NewBenchmarkSerializer, request.data))
         return Response(BenchmarkSerializer(benchmark).data, 201)
 
+    @extend_schema(responses=QuotaSerializer)
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def quota(self, request: Request, **_: Any) -> Response:
+        """How many more entries you may make."""
+        return Response({"attempts_left": max(attempts_left(signed_in(request), self.get_object()), 0)})
+
     @returns_file
     @action(detail=True, url_path="folds/<int:fold>/train")
     def train(self, request: Request, fold: int, **_: Any) -> FileResponse:
@@ -50,7 +60,7 @@ class Benchmarks(ReadOnlyModelViewSet):
         """A fold's test events, unlabelled and shuffled: an .npz of `id`, `voltage`, `current` and the rates."""
         return downloads.test_events(self.get_object(), fold)
 
-    @returns_file
+    @returns("text/csv")
     @action(detail=True)
     def splits(self, request: Request, slug: str) -> FileResponse:
         """CSV of each scored event's id, row, fold, house and label. It needs the right to read the labels."""

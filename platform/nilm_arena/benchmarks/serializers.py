@@ -1,5 +1,6 @@
 from rest_framework import serializers
 
+from nilm_arena.api.fields import page_field
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_models.evaluation.protocols import PROTOCOLS
 
@@ -15,6 +16,7 @@ class BenchmarkSerializer(serializers.ModelSerializer):
     classes = serializers.ListField(child=serializers.CharField())
     hidden = serializers.BooleanField(help_text="Whether the test labels are hidden.")
     simulated = serializers.BooleanField()
+    page = page_field()
     rename = serializers.DictField(source="shown_rename", child=serializers.CharField())
     warnings = serializers.ListField(source="shown_warnings", child=serializers.CharField())
 
@@ -22,18 +24,13 @@ class BenchmarkSerializer(serializers.ModelSerializer):
         model = Benchmark
         fields = [
             *["slug", "owner", "dataset", "version", "test_dataset", "test_version", *OPTIONS],
-            *[
-                "classes",
-                "folds",
-                "test_events",
-                "unit_level",
-                "units",
-                "hidden",
-                "simulated",
-                "warnings",
-                "created",
-            ],
+            *["classes", "folds", "test_events", "unit_level", "units"],
+            *["hidden", "simulated", "warnings", "created", "page"],
         ]
+
+
+class QuotaSerializer(serializers.Serializer):
+    attempts_left = serializers.IntegerField(help_text="For today, which ends at midnight UTC.")
 
 
 class NewBenchmarkSerializer(serializers.ModelSerializer):

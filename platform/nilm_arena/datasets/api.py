@@ -3,6 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
+from django_filters import CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
 from rest_framework.permissions import SAFE_METHODS
@@ -12,18 +13,28 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from nilm_arena.accounts.models import signed_in
 from nilm_arena.api.bodies import returns_file, validated
+from nilm_arena.api.fields import YesOrNoFilter
 from nilm_arena.datasets import serializers
 from nilm_arena.datasets.access import change_dataset
 from nilm_arena.datasets.deleting import delete_dataset
 from nilm_arena.datasets.models import Dataset, Version
 from nilm_arena.datasets.publishing import add_version, create_dataset, read_upload
+from nilm_arena.leaderboards.split_gap import split_gaps
+
+
+class DatasetFilters(FilterSet):
+    public = YesOrNoFilter()
+    labels_hidden = YesOrNoFilter()
+    owner__username = CharFilter()
 
 
 class Datasets(ReadOnlyModelViewSet):
+    """The datasets that you may see, with their published versions."""
+
     serializer_class = serializers.DatasetSerializer
     lookup_field = "slug"
     lookup_value_converter = "slug"
-    filterset_fields = ["public", "labels_hidden", "owner__username"]
+    filterset_class = DatasetFilters
 
     def get_queryset(self) -> QuerySet[Dataset]:
         allowed = (
@@ -73,6 +84,15 @@ class Datasets(ReadOnlyModelViewSet):
     def version(self, request: Request, slug: str, number: int) -> Response:
         """A version's classes, example waveforms and quality report. It needs the right to read its labels."""
         return Response(serializers.VersionReportSerializer(self._readable_version(slug, number)).data)
+
+    @extend_schema(responses=serializers.SplitGapSerializer(many=True))
+    @action(
+        detail=True, url_path="versions/<int:number>/split-gaps", pagination_class=None, filter_backends=()
+    )
+    def split_gaps(self, request: Request, slug: str, number: int) -> Response:
+        """How much each config's score falls from a random split to houses that it has never seen."""
+        gaps = split_gaps(request.user, self._readable_version(slug, number))
+        return Response(serializers.SplitGapSerializer(gaps, many=True).data)
 
     @returns_file
     @action(detail=True, url_path="versions/<int:number>/file")

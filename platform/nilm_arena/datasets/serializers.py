@@ -1,9 +1,10 @@
 from rest_framework import serializers
 
-from nilm_arena.api.fields import json_of
+from nilm_arena.api.fields import json_of, page_field
 from nilm_arena.datasets.forms import DETAILS
 from nilm_arena.datasets.models import Dataset, Version
-from nilm_models.summary import Summary
+from nilm_models.quality import QualityReport
+from nilm_models.summary import ClassSummary, Summary
 
 
 class VersionSerializer(serializers.ModelSerializer):
@@ -15,18 +16,35 @@ class VersionSerializer(serializers.ModelSerializer):
 
 
 class VersionReportSerializer(VersionSerializer):
+    classes = serializers.ListField(child=json_of(ClassSummary))
+    report = json_of(QualityReport)
+    obstacles = serializers.DictField(
+        child=serializers.CharField(allow_null=True),
+        help_text="For each protocol, why it cannot run here, or null.",
+    )
+
     class Meta(VersionSerializer.Meta):
         fields = [*VersionSerializer.Meta.fields, "classes", "report", "obstacles"]
 
 
+class SplitGapSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    random_macro_f1 = serializers.FloatField(source="random.macro_f1")
+    unseen_macro_f1 = serializers.FloatField(source="unseen.macro_f1")
+    random_submission = serializers.IntegerField(source="random.result.submission_id")
+    unseen_submission = serializers.IntegerField(source="unseen.result.submission_id")
+    fall = serializers.FloatField()
+
+
 class DatasetSerializer(serializers.ModelSerializer):
+    page = page_field()
     owner = serializers.CharField(source="owner.username")
     versions = VersionSerializer(many=True, help_text="The latest first.")
     shared_with = serializers.SerializerMethodField(help_text="Only its owner is told.")
 
     class Meta:
         model = Dataset
-        fields = ["slug", "owner", *DETAILS, "shared_with", "versions", "created"]
+        fields = ["slug", "owner", *DETAILS, "shared_with", "versions", "created", "page"]
 
     def get_shared_with(self, dataset: Dataset) -> list[str] | None:
         is_owner = dataset.owner == self.context["request"].user

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -9,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from nilm_arena.accounts.models import signed_in
-from nilm_arena.api.bodies import query, returns_file
+from nilm_arena.api.bodies import query
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.leaderboards import serializers
 from nilm_arena.leaderboards.comparing import compare
@@ -19,6 +20,8 @@ from nilm_arena.submissions.serializers import SubmissionSerializer
 from nilm_arena.submissions.submitting import submit_baselines
 
 FILTERS = serializers.BoardQuerySerializer
+# What a system guesses from an extension varies.
+MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "tex": "text/x-tex"}
 
 
 class Leaderboards(GenericViewSet):
@@ -37,12 +40,20 @@ class Leaderboards(GenericViewSet):
         page = self.paginate_queryset(board.scores(**query(FILTERS, request.GET)))
         return self.get_paginated_response(serializers.RowSerializer(board.rows(page or []), many=True).data)
 
-    @extend_schema(parameters=[FILTERS, OpenApiParameter("extension", str, "path", enum=FORMATS)])
-    @returns_file
-    @action(detail=True, url_path="export/<slug:extension>")
+    @extend_schema(
+        parameters=[FILTERS, OpenApiParameter("extension", str, "path", enum=FORMATS)],
+        responses={
+            (200, MEDIA_TYPES["json"]): serializers.RowSerializer(many=True),
+            (200, MEDIA_TYPES["csv"]): OpenApiTypes.BINARY,
+            (200, MEDIA_TYPES["tex"]): OpenApiTypes.BINARY,
+        },
+    )
+    @action(detail=True, url_path="export/<slug:extension>", pagination_class=None)
     def export(self, request: Request, extension: str, **_: Any) -> FileResponse:
         """The whole leaderboard as CSV, JSON or a LaTeX table."""
-        return export(Leaderboard(self.get_object()), extension, **query(FILTERS, request.GET))
+        response = export(Leaderboard(self.get_object()), extension, **query(FILTERS, request.GET))
+        response["Content-Type"] = MEDIA_TYPES[extension]
+        return response
 
     @extend_schema(
         parameters=[serializers.ComparisonQuerySerializer], responses=serializers.ComparisonSerializer

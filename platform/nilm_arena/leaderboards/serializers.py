@@ -41,7 +41,11 @@ class RowSerializer(HeadlineSerializer):
 
 
 class ComparisonQuerySerializer(serializers.Serializer):
-    entry = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), default=list)
+    entry = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**53),
+        default=list,
+        help_text="Two to four ids.",
+    )
 
 
 class DifferenceSerializer(serializers.Serializer):

@@ -24,7 +24,6 @@ from nilm_arena.submissions.models import Kind, Submission, TrainedModel
 from nilm_arena.submissions.submitting import read_entry_file, submit, submit_again
 from nilm_arena.submissions.trained_models import train_on_all_data, usable_model
 from nilm_models.errors import InputError
-from nilm_models.models.registry import config_keys
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
@@ -43,6 +42,8 @@ class SubmissionFilters(FilterSet):
 
 
 class Submissions(ReadOnlyModelViewSet):
+    """Your entries, and others' public entries on benchmarks that you may see."""
+
     serializer_class = serializers.SubmissionSerializer
     lookup_value_converter = "int"
     filterset_class = SubmissionFilters
@@ -66,8 +67,6 @@ class Submissions(ReadOnlyModelViewSet):
         slug = given.pop("benchmark")
         if (benchmark := Benchmark.objects.visible_to(user).filter(slug=slug).first()) is None:
             raise InputError(f"There is no benchmark '{slug}' that you can see.", "benchmark")
-        # Through the reader of config files, so that the same limits on size and nesting hold.
-        given |= {key: config_keys(json.dumps(given[key])) for key in ("config", "sweep") if key in given}
         given |= {key: read_entry_file(given[key]) for key in ("onnx", "predictions") if key in given}
         if "preset" in given:
             given["config"] = given.get("config", {}) | {"preset": given.pop("preset")}
@@ -137,7 +136,7 @@ class Submissions(ReadOnlyModelViewSet):
         )
         return Response(serializers.ConfusedSerializer(cell).data)
 
-    @returns_file
+    @extend_schema(responses=dict)
     @action(detail=True)
     def config(self, request: Request, **_: Any) -> FileResponse:
         """Its config, as a file for `nilm-arena evaluate --model`."""

@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from nilm_arena.api.fields import interval_field, json_of
+from nilm_arena.api.fields import KeysField, interval_field, json_of, page_field
 from nilm_arena.jobs.models import State
 from nilm_arena.submissions.models import Board, Choice, Kind, Submission
 from nilm_models.evaluation.robustness import Robustness
@@ -48,6 +48,7 @@ class SubmissionSerializer(HeadlineSerializer):
     sweep = serializers.DictField(allow_null=True)
     sweep_points = SweepPointSerializer(source="result.sweep_points", many=True, allow_null=True)
     created = serializers.DateTimeField()
+    page = page_field()
 
 
 class DetailsSerializer(serializers.Serializer):
@@ -81,12 +82,11 @@ class ResultSerializer(serializers.Serializer):
 class NewSubmissionSerializer(serializers.Serializer):
     benchmark = serializers.SlugField(max_length=60)
     preset = serializers.CharField(required=False, max_length=60)
-    config = serializers.JSONField(
-        required=False, help_text="A whole config or, with `preset`, the keys to change."
+    config = KeysField(
+        required=False,
+        help_text="A whole config or, with `preset`, the keys to change. Text is read as YAML.",
     )
-    sweep = serializers.JSONField(
-        required=False, help_text='Such as {"key": "dro.strength", "values": [0, 0.3]}.'
-    )
+    sweep = KeysField(required=False, help_text='Such as {"key": "dro.strength", "values": [0, 0.3]}.')
     onnx = serializers.FileField(required=False)
     predictions = serializers.FileField(required=False, help_text="CSV of id,label.")
     name = serializers.CharField(required=False, allow_blank=True, max_length=100)

@@ -1,0 +1,31 @@
+"""The schema, and the page for trying it."""
+
+from functools import cache
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+
+@cache
+def _schema() -> dict[str, Any]:
+    return dict(SchemaGenerator().get_schema(public=True))
+
+
+class Schema(APIView):
+    @extend_schema(exclude=True)
+    def get(self, request: Request) -> Response:
+        return Response(_schema())
+
+
+@csrf_exempt  # It changes nothing, and a POST should hear of its method, not of a form.
+@require_safe
+def docs_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "api.html")

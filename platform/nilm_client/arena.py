@@ -1,0 +1,90 @@
+"""The way in to a site."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+from nilm_client.benchmarks import Benchmark
+from nilm_client.connection import Connection, given, segment
+from nilm_client.datasets import Dataset, Import
+from nilm_client.entries import Entry
+from nilm_client.progress import Show, show_on_one_line
+from nilm_client.records import Identity
+from nilm_client.uploading import files_of, uploaded
+
+
+class Arena:
+    """A site, by default the one at ``NILM_ARENA_URL``, used with ``NILM_ARENA_TOKEN``.
+
+    Public things can be read with no token. A site that is busy or restarting is waited for, up to
+    ``patience`` seconds a request. ``progress`` is called with a fraction and a text during long work.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        patience: float = 120,
+        progress: Show = show_on_one_line,
+    ) -> None:
+        #: For endpoints that have no method here.
+        self.connection = Connection(url, token, patience, progress)
+
+    def __repr__(self) -> str:
+        return f"Arena({self.connection.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def me(self) -> Identity:
+        """Whose the token is."""
+        return Identity.model_validate(self.connection.get("me/"))
+
+    def presets(self) -> dict[str, dict[str, Any]]:
+        """The config of each model that the site has ready."""
+        return {preset["name"]: preset["config"] for preset in self.connection.get("presets/")}
+
+    def datasets(self, **filters: str | bool) -> list[Dataset]:
+        return [Dataset.at(self.connection, each) for each in self.connection.each("datasets/", **filters)]
+
+    def dataset(self, slug: str) -> Dataset:
+        return Dataset.at(self.connection, self.connection.get(f"datasets/{segment(slug)}/"))
+
+    def upload(
+        self, data: str | Path, slug: str, *, reading: Mapping[str, Any] | None = None, **details: Any
+    ) -> Import:
+        """Send an event set, or a folder or zip of labelled recordings, to be published as a dataset.
+
+        After a failure, the same call goes on from where it stopped. ``reading`` says what the files do not,
+        such as their ``sample_rate``. ``details`` are those of `Dataset.change`, for a new dataset.
+        """
+        body = {"dataset": slug, "publish": True, "reading": given(dict(reading or {})), **details}
+        with uploaded(self.connection, files_of(Path(data))) as ids:
+            task = self.connection.request("POST", "imports/", json=body | {"uploads": ids})
+        return Import.at(self.connection, task)
+
+    def benchmarks(self, **filters: str) -> list[Benchmark]:
+        """The filters are ``dataset`` and ``protocol``."""
+        found = self.connection.each("benchmarks/", **filters)
+        return [Benchmark.at(self.connection, each) for each in found]
+
+    def benchmark(self, slug: str) -> Benchmark:
+        return Benchmark.at(self.connection, self.connection.get(f"benchmarks/{segment(slug)}/"))
+
+    def create_benchmark(self, slug: str, dataset: str, protocol: str, **options: Any) -> Benchmark:
+        """``options``: title, description, version, test_dataset, seeds, rename, deadline and daily_quota."""
+        body = to_jsonable_python({"slug": slug, "dataset": dataset, "protocol": protocol, **given(options)})
+        return Benchmark.at(self.connection, self.connection.request("POST", "benchmarks/", json=body))
+
+    def entries(self, **filters: str) -> list[Entry]:
+        """The newest first. The filters are ``benchmark``, ``user``, ``state``, ``kind`` and ``method``."""
+        return [Entry.at(self.connection, each) for each in self.connection.each("submissions/", **filters)]
+
+    def entry(self, number: int) -> Entry:
+        return Entry.at(self.connection, self.connection.get(f"submissions/{int(number)}/"))

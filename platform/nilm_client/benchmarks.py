@@ -1,0 +1,176 @@
+"""A benchmark: its folds, its leaderboard, and the ways to enter it."""
+
+import csv
+import hashlib
+import io
+import os
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, Field
+
+from nilm_client.connection import given
+from nilm_client.entries import Entry
+from nilm_client.errors import ArenaError
+from nilm_client.leaderboards import Contender, Leaderboard, Row
+from nilm_client.records import Resource
+from nilm_models.cache import cache_folder
+
+if TYPE_CHECKING:
+    from nilm_client.folds import Estimator, Features, Fold
+
+#: A preset's name, a YAML or JSON file, a config's keys, or a config of `nilm_models`.
+ModelSpec = str | Path | Mapping[str, Any] | BaseModel
+
+
+class Benchmark(Resource):
+    slug: str
+    title: str
+    dataset: str
+    version: int
+    protocol: str
+    seeds: int
+    classes: list[str]
+    fold_count: int = Field(alias="folds")
+    test_events: int
+    hidden: bool
+    deadline: datetime | None
+    simulated: bool
+    warnings: list[str]
+    created: datetime
+
+    def __str__(self) -> str:
+        return (
+            f"Benchmark {self.slug}: {self.protocol} on {self.dataset} v{self.version}"
+            f"{' (simulated)' if self.simulated else ''}, {len(self.classes)} classes, "
+            f"{self.test_events:,} test events in {self.fold_count} fold{'s' * (self.fold_count > 1)}"
+        )
+
+    @property
+    def _path(self) -> str:
+        return f"benchmarks/{self.slug}/"
+
+    def leaderboard(self, **filters: str | bool | None) -> Leaderboard:
+        """The filters are ``board``, ``method``, ``kind``, ``best_per_user`` and ``sort``."""
+        return Leaderboard(map(Row.model_validate, self._site.get(f"{self._path}export/json/", **filters)))
+
+    def compare(self, *entries: Entry | int) -> list[Contender]:
+        """Paired tests of two to four entries, each against the first."""
+        ids = [entry.id if isinstance(entry, Entry) else entry for entry in entries]
+        answer = self._site.get(f"{self._path}compare/", entry=ids)
+        return list(map(Contender.model_validate, answer["contenders"]))
+
+    def attempts_left(self) -> int:
+        """How many more entries you may make today."""
+        return int(self._site.get(f"{self._path}quota/")["attempts_left"])
+
+    def submit(
+        self,
+        model: ModelSpec,
+        *,
+        sweep: tuple[str, Sequence[Any]] | None = None,
+        name: str = "",
+        private: bool = False,
+    ) -> Entry:
+        """Have the site train and score a model. ``sweep`` is a config key and the values to try for it."""
+        swept = sweep and {"key": sweep[0], "values": list(sweep[1])}
+        body = {"benchmark": self.slug, "name": name, "private": private, "sweep": swept, **_model(model)}
+        return Entry.at(self._site, self._site.post_once("submissions/", json=given(body)))
+
+    def submit_onnx(self, path: str | Path, *, name: str = "", private: bool = False) -> Entry:
+        """Have the site test a trained model. It needs a hold-out benchmark."""
+        return self._submit_file("onnx", _read(path), name, private)
+
+    def submit_predictions(
+        self, predictions: Mapping[str, str] | str | Path, *, name: str = "", private: bool = False
+    ) -> Entry:
+        """Enter a label for each test id of every fold, or a CSV file of ``id,label``."""
+        content = _as_csv(predictions) if isinstance(predictions, Mapping) else _read(predictions)
+        return self._submit_file("predictions", content, name, private)
+
+    def _submit_file(self, field: str, content: bytes, name: str, private: bool) -> Entry:
+        data = {"benchmark": self.slug, "name": name, "private": private}
+        return Entry.at(self._site, self._site.post_once("submissions/", data=data, files={field: content}))
+
+    def folds(self) -> Iterator["Fold"]:
+        """Each fold's training and test events. A benchmark is frozen, so they are downloaded once."""
+        from nilm_client.folds import Fold
+
+        key = hashlib.sha256(f"{self.url} {self.created}".encode()).hexdigest()[:16]
+        for number in range(self.fold_count):
+            files = {part: cache_folder("folds") / f"{key}-{number}-{part}.npz" for part in ("train", "test")}
+            for part, file in files.items():
+                if not file.exists():
+                    self._site.download(f"{self._path}folds/{number}/{part}/", file)
+            yield Fold.load(**files)
+
+    def predict(self, estimator: "Estimator", features: "Features | None" = None) -> dict[str, str]:
+        """Fit a copy of a scikit-learn-style estimator on each fold, here, and name every test event.
+
+        ``features`` turns `nilm_models.Cycles` into the estimator's input; by default it is `aligned_current`.
+        """
+        predictions: dict[str, str] = {}
+        for number, fold in enumerate(self.folds()):
+            self._site.show(number / self.fold_count, f"Fitting fold {number + 1} of {self.fold_count}")
+            predictions |= fold.predict(estimator, features)
+        self._site.show(1, "")
+        return predictions
+
+    def score(
+        self,
+        estimator: "Estimator",
+        features: "Features | None" = None,
+        *,
+        name: str = "",
+        private: bool = False,
+    ) -> Entry:
+        """`predict`, submit the predictions, and wait for their score."""
+        # Asked first, since fitting may take hours.
+        if self.attempts_left() < 1:
+            raise ArenaError("You have no attempts left today. They start again at midnight UTC.", "quota")
+        predictions = self.predict(estimator, features)
+        try:
+            entry = self.submit_predictions(predictions, name=name or _name_of(estimator), private=private)
+        except ArenaError as error:
+            kept = cache_folder("predictions") / f"{self.slug}-{uuid.uuid4().hex[:8]}.csv"
+            kept.write_bytes(_as_csv(predictions))
+            error.args = (f"{error} The predictions are kept in {kept}.",)
+            raise
+        return entry.wait()
+
+
+def _name_of(estimator: Any) -> str:
+    """Its class's name or, for a pipeline, that of its last step."""
+    return type(estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator).__name__
+
+
+def _model(model: ModelSpec) -> dict[str, Any]:
+    if isinstance(model, BaseModel):
+        return {"config": model.model_dump(mode="json")}
+    if isinstance(model, Mapping):
+        return {"config": dict(model)}
+    if not isinstance(model, str | Path):
+        raise ArenaError("submit() takes a preset or a config. For an estimator, use score().", "invalid")
+    if isinstance(model, str) and not Path(model).suffix and os.sep not in model:
+        return {"preset": model}
+    # The site reads the text, since only it knows which models it has.
+    try:
+        return {"config": _read(model).decode("utf-8-sig")}
+    except UnicodeError as error:
+        raise ArenaError(f"{model} is not a YAML or JSON config in UTF-8.", "invalid") from error
+
+
+def _read(path: str | Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ArenaError(f"{path} cannot be read: {error.strerror}.", "invalid") from error
+
+
+def _as_csv(predictions: Mapping[str, str]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows([("id", "label"), *predictions.items()])
+    # With a byte order mark, the site need not guess the encoding.
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,169 @@
+"""Speaking to the API: errors, retries, pages and downloads."""
+
+import os
+import random
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from nilm_client.errors import ArenaError
+from nilm_client.progress import Show
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+#: Until the site has answered once, silence more likely means a wrong address than a restart.
+FIRST_CONTACT_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 5.0
+GATEWAY_FAILURES = (502, 503, 504)
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+NO_TOKEN = "This needs a token. Make one at {url}/account/ and put it in NILM_ARENA_TOKEN."
+IN_DOUBT = "The request may have taken effect: look before you repeat it."
+
+T = TypeVar("T")
+
+
+class Connection:
+    """Paths are relative to ``/api/v1/``. A request is tried again for up to ``patience`` seconds."""
+
+    def __init__(self, url: str | None, token: str | None, patience: float, show: Show) -> None:
+        self.url = _site_address(url or os.environ.get("NILM_ARENA_URL") or DEFAULT_URL)
+        self.patience, self.show = patience, show
+        token = (os.environ.get("NILM_ARENA_TOKEN", "") if token is None else token).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise ArenaError("The token has characters that no token has. Copy it again.")
+        self._has_token, self._answered = bool(token), False
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/v1/",
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(300, connect=10),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.request("GET", path, params=given(query))
+
+    def request(self, method: str, path: str, *, repeatable: bool = False, **options: Any) -> Any:
+        """The JSON of the answer. ``options`` are httpx's.
+
+        A request that changes something is not repeated once the site may have acted on it, unless the caller
+        knows it to be ``repeatable``.
+        """
+        return self._exchange(method, path, repeatable, options, self._json)
+
+    def post_once(self, path: str, **options: Any) -> Any:
+        """Post under an idempotency key, so that it takes effect once however often it is sent."""
+        return self.request(
+            "POST", path, repeatable=True, headers={"Idempotency-Key": uuid.uuid4().hex}, **options
+        )
+
+    def each(self, path: str, **query: Any) -> Iterator[Any]:
+        """The items of a list, over all its pages."""
+        page, more = 1, True
+        while more:
+            answer = self.get(path, page=page, page_size=500, **query)
+            yield from answer["results"]
+            page, more = page + 1, answer["next"] is not None
+
+    def download(self, path: str, target: str | Path, **query: Any) -> Path:
+        """Save a file. ``target`` is replaced only once all of it has arrived."""
+        target = Path(target)
+        draft = target.with_name(f".{uuid.uuid4().hex}.part")
+
+        def save(response: httpx.Response) -> None:
+            with draft.open("wb") as file:
+                file.writelines(response.iter_bytes())
+
+        try:
+            self._exchange("GET", path, True, {"params": given(query)}, save)
+            return draft.replace(target)
+        except OSError as error:
+            raise ArenaError(f"{target} cannot be written: {error.strerror}.") from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def _exchange(
+        self,
+        method: str,
+        path: str,
+        repeatable: bool,
+        options: dict[str, Any],
+        read: Callable[[httpx.Response], T],
+    ) -> T:
+        if method != "GET" and not self._has_token:
+            raise ArenaError(NO_TOKEN.format(url=self.url), "not_authenticated")
+        repeatable, waited = repeatable or method == "GET", 0.0
+        while True:
+            pause = min(0.1 + waited, LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
+            try:
+                with self._http.stream(method, path, **options) as response:
+                    self._answered = True
+                    if response.is_success:
+                        return read(response)
+                    failure = self._refusal(response, repeatable)
+                again = failure.code == "throttled" or (repeatable and failure.status in GATEWAY_FAILURES)
+                if (asked := response.headers.get("Retry-After", "")).isdecimal():
+                    pause += int(asked)
+            except httpx.RequestError as error:
+                failure = self._silence(error, repeatable)
+                again = repeatable or isinstance(error, NEVER_SENT)
+                again &= self._answered or not isinstance(error, httpx.TimeoutException)
+            waited += pause
+            if not again or waited > (self.patience if self._answered else FIRST_CONTACT_SECONDS):
+                raise failure
+            time.sleep(pause)
+
+    def _json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json() if response.read() else None
+        except ValueError as error:
+            raise ArenaError(f"{self.url} is not a NILM Arena site. Check NILM_ARENA_URL.") from error
+
+    def _refusal(self, response: httpx.Response, repeatable: bool) -> ArenaError:
+        status = response.status_code
+        response.read()
+        with suppress(ValueError, KeyError, TypeError):
+            body = response.json()
+            lacks_token = body["code"] == "not_authenticated"
+            message = NO_TOKEN.format(url=self.url) if lacks_token else body["message"]
+            return ArenaError(message, body["code"], body["field"], status)
+        # Not the API's own answer, but a proxy's or another site's.
+        moved = f", pointing to {response.headers['Location']}" if response.has_redirect_location else ""
+        advice = "Check NILM_ARENA_URL." if status < 429 else "Try again later."
+        if status in GATEWAY_FAILURES and not repeatable:
+            advice = IN_DOUBT
+        message = f"{self.url} answered {status} {response.reason_phrase}{moved}. {advice}"
+        return ArenaError(message, "throttled" if status == 429 else "error", status=status)
+
+    def _silence(self, error: httpx.RequestError, repeatable: bool) -> ArenaError:
+        cause = str(error).rstrip(".") or type(error).__name__
+        advice = (
+            "Check that the site is running, and NILM_ARENA_URL."
+            if repeatable or isinstance(error, NEVER_SENT)
+            else IN_DOUBT
+        )
+        return ArenaError(f"No answer from {self.url} ({cause}). {advice}", "unreachable")
+
+
+def _site_address(url: str) -> str:
+    url = url.strip().rstrip("/").removesuffix("/api/v1")
+    with suppress(httpx.InvalidURL):
+        if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
+            return url
+    raise ArenaError(f"'{url}' is not a site's address. Give NILM_ARENA_URL in the form {DEFAULT_URL}.")
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def segment(name: str) -> str:
+    """A user's text as one part of a path."""
+    return quote(name, safe="").replace(".", "%2E") or "%20"

@@ -1,0 +1,74 @@
+"""A dataset and its published versions."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from nilm_client.errors import ArenaError
+from nilm_client.records import Connected, Record, Resource, State
+from nilm_client.waiting import wait_for
+
+
+class Version(Record):
+    number: int
+    content_hash: str
+    summary: dict[str, Any]
+    created: datetime
+
+
+class Dataset(Resource):
+    slug: str
+    owner: str
+    title: str
+    description: str
+    licence: str
+    credit: str
+    public: bool
+    labels_hidden: bool
+    #: The latest first.
+    versions: list[Version]
+
+    def __str__(self) -> str:
+        access = "public" if self.public else "private"
+        if not self.versions:
+            return f"Dataset {self.slug} ({access}), with no version yet"
+        number, summary = self.versions[0].number, self.versions[0].summary
+        events = f"{summary['events']:,} {'simulated ' if summary['simulated'] else ''}events"
+        return f"Dataset {self.slug} ({access}), version {number}: {events}"
+
+    @property
+    def _path(self) -> str:
+        return f"datasets/{self.slug}/"
+
+    def refresh(self) -> Self:
+        return self._update(self._site.get(self._path))
+
+    def change(self, **details: Any) -> Self:
+        """Set any of title, description, licence, credit, public, labels_hidden and shared_with."""
+        return self._update(self._site.request("PATCH", self._path, json=details, repeatable=True))
+
+    def delete(self) -> None:
+        self._site.request("DELETE", self._path)
+
+    def download(self, target: str | Path, version: int | None = None) -> Path:
+        """Save a version, by default the latest, as a file for `nilm_models.EventSet.load`."""
+        if not self.versions:
+            raise ArenaError(f"'{self.slug}' has no published version.", "not_found")
+        return self._site.download(f"{self._path}versions/{version or self.versions[0].number}/file/", target)
+
+
+class Import(Connected):
+    """Uploaded files on their way to being a version. ``notes`` say what was chosen, and what was dropped."""
+
+    id: int
+    dataset: str
+    state: State
+    version: int | None
+    notes: list[str]
+
+    def wait(self, timeout: float | None = None) -> Dataset:
+        """The dataset, once the version is published. An open question or a bad file raises an `ArenaError`."""
+        path = f"imports/{self.id}/"
+        wait_for(self._site, path, f"The import into '{self.dataset}'", timeout)
+        self._update(self._site.get(path))
+        return Dataset.at(self._site, self._site.get(f"datasets/{self.dataset}/"))

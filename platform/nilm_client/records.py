@@ -1,0 +1,114 @@
+"""What the site tells, as typed objects."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from nilm_client.connection import Connection
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+Interval = tuple[float, float]
+
+
+class Record(BaseModel):
+    """Fields that a newer site adds are kept."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True, protected_namespaces=())
+
+
+class Connected(Record):
+    """A record that can ask the site for more."""
+
+    _site: Connection = PrivateAttr()
+
+    @classmethod
+    def at(cls, site: Connection, data: Any) -> Self:
+        record = cls.model_validate(data)
+        record._site = site
+        return record
+
+    def _update(self, data: Any) -> Self:
+        for name, value in self.model_validate(data):
+            setattr(self, name, value)
+        return self
+
+
+class Resource(Connected):
+    page: str
+
+    @property
+    def url(self) -> str:
+        """Its page, for a browser."""
+        return self._site.url + self.page
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+class Identity(Record):
+    user: str
+    token: str | None
+    read_only: bool
+    expires: datetime | None
+
+
+class Job(Record):
+    title: str
+    state: State
+    progress: float
+    activity: str
+    losses: list[float]
+    log: str
+
+
+class Progress(Record):
+    state: State
+    error: str
+    fraction: float
+    queue_position: int | None
+    workers_alive: bool
+    jobs: list[Job] = []
+    activity: str = ""
+
+    def __str__(self) -> str:
+        if not self.workers_alive:
+            return "Waiting: the site has no worker running"
+        if self.queue_position:
+            return f"Number {self.queue_position} in the queue"
+        running = (f"{job.title}: {job.activity}".strip(": ") for job in self.jobs if job.state == "running")
+        return next(running, self.activity or self.state.capitalize())
+
+
+class ApplianceScore(Record):
+    label: str
+    precision: float
+    recall: float
+    f1: float
+    f1_interval: Interval
+    events: int
+
+
+class Details(Record):
+    classes: list[str]
+    #: True class × predicted class, summed over seeds.
+    confusion: list[list[int]]
+    appliances: list[ApplianceScore]
+    houses: list[dict[str, Any]]
+    seed_scores: list[float]
+
+
+class Result(Record):
+    #: None for a sweep, and for the rounded public score of a hidden-label benchmark.
+    details: Details | None
+    robustness: dict[str, Any] | None
+    train_seconds: float | None
+    model_size: int | None
+    device: str
+    versions: dict[str, str]
+    data_hash: str
+    command: str | None
+
+
+def describe_score(macro_f1: float, interval: Interval) -> str:
+    return f"macro-F1 {macro_f1:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"

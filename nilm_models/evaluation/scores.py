@@ -61,15 +61,17 @@ def resampled_f1(plan: Plan, predicted: Array, sealed: bool = False) -> tuple[Ar
     """Macro-F1 (resamples) and each class's F1 (classes × resamples), as means over seeds.
 
     A resample that draws no event of a class says nothing of it, so the class keeps its observed F1 there.
+    The bootstrap understates the variance of a class that only n units have by (n − 1) / n, and rare classes
+    dominate macro-F1's, so each class's deviations are widened to make up for it.
     """
-    part = plan.sealed == sealed
-    margins = _margins_by(
-        plan.unit[part], plan.resamples.shape[1], plan.target[part], predicted[:, part], len(plan.classes)
-    )
+    part, units = plan.sealed == sealed, plan.resamples.shape[1]
+    margins = _margins_by(plan.unit[part], units, plan.target[part], predicted[:, part], len(plan.classes))
     observed = metrics.f1_from_margins(*margins.sum(axis=2, keepdims=True))
     hits, support, named = plan.resamples.astype(float) @ margins
-    by_class = np.where(support > 0, metrics.f1_from_margins(hits, support, named), observed).mean(axis=0).T
-    return by_class[margins[1, 0].sum(axis=0) > 0].mean(axis=0), by_class
+    deviation = np.where(support > 0, metrics.f1_from_margins(hits, support, named) - observed, 0)
+    holders = (margins[1, 0] > 0).sum(axis=0)
+    by_class = (observed + deviation * np.sqrt(1 + 1 / np.maximum(holders - 1, 1))).mean(axis=0).T
+    return by_class[holders > 0].mean(axis=0), by_class
 
 
 def _spread(values: Array) -> float | None:

@@ -62,5 +62,7 @@ def paired_p_value(difference: float, first: Array, second: Array, units: int, a
     """
     if units < 2 or abs(difference) < 1e-12:
         return 1.0
-    statistic = abs(difference) / max(float(standard_error(first - second, units)), 1e-12)
-    return float(min(1, 2 * stdtr(units - 1, -statistic) * among * (among - 1) / 2))
+    error = float(standard_error(first - second, units))
+    # Where every unit shows the very same difference there is no spread to test with, only its sign.
+    p_value = 2 * stdtr(units - 1, -abs(difference) / error) if error > 1e-7 else 2.0 ** (1 - units)
+    return float(min(1, p_value * max(among * (among - 1) / 2, 1)))

@@ -1,11 +1,12 @@
 """Scoring a model on this machine, with no server."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nilm_cli.output import AsJson, out, print_json, print_table, progress_bar, warn
+from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_bar, warn
 from nilm_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,12 +17,15 @@ commands = typer.Typer()
 
 Data = Annotated[Path, typer.Argument(help="An event set (.npz), or a folder or zip of labelled recordings.")]
 Seeds = Annotated[int, typer.Option(help="Train this many times, and report the mean.")]
+Processes = Annotated[int | None, typer.Option(min=1, help="Fits to run at once. Default: one a core.")]
 
 
 def read_data(path: Path) -> "EventSet":
-    from nilm_models import EventSet
+    """An event set, saying what was chosen and what was left out if it had to be made from recordings."""
+    from nilm_models.recordings import load_data
 
-    return EventSet.load(path)
+    with progress_bar() as progress:
+        return load_data(path, progress=progress, note=err.print)
 
 
 @commands.command()
@@ -39,9 +43,7 @@ def evaluate(
     save: Annotated[
         Path | None, typer.Option(help="Then train on all of DATA, and save the model here.")
     ] = None,
-    processes: Annotated[
-        int | None, typer.Option(min=1, help="Fits to run at once. Default: one a core.")
-    ] = None,
+    processes: Processes = None,
     as_json: AsJson = False,
 ) -> None:
     """Train and score a model on a dataset."""
@@ -103,6 +105,31 @@ def _print_report(model: str, report: "Report") -> None:
             f"Over {len(report.seed_scores)} seeds, its standard deviation is {100 * report.seed_sd:.1f} points"
         )
     out.print(f"Accuracy {report.accuracy:.1%}, MCC {report.mcc:.3f}, kappa {report.kappa:.3f}")
+
+
+@commands.command()
+def papers(
+    data: Data,
+    out_dir: Annotated[
+        Path, typer.Option("--out", help="The folder for the tables. Finished runs in it are kept.")
+    ],
+    seeds: Seeds = 3,
+    processes: Processes = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rerun the comparisons of the DRO and MSAM papers on a dataset, and write the tables."""
+    from nilm_models.evaluation.papers import rerun_papers
+
+    events = read_data(data)
+    with progress_bar() as progress:
+        tables = rerun_papers(events, out_dir, seeds=seeds, processes=processes, progress=progress)
+    if as_json:
+        print_json([asdict(table) for table in tables])
+        return
+    for table in tables:
+        out.print(f"\n{table.title}", style="bold")
+        print_table(table.header, table.rows)
+    out.print(f"\nThe tables are in {out_dir}.")
 
 
 @commands.command()

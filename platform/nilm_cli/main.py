@@ -10,7 +10,7 @@ from nilm_cli.output import err
 from nilm_client.errors import ArenaError
 from nilm_models.errors import InputError
 
-COMMAND_MODULES = ("evaluating", "recordings", "identifying", "papers", "hosting", "remote")
+COMMAND_MODULES = ("evaluating", "recordings", "identifying", "hosting", "remote")
 
 app = typer.Typer(
     help="A benchmark for identifying appliances from high-frequency voltage and current.",

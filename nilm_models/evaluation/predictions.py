@@ -14,6 +14,7 @@ from nilm_models.names import name_key
 
 MAX_BYTES = 100 << 20
 DELIMITERS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEADER_WITHIN = 20
 
 
@@ -21,7 +22,7 @@ def read_predictions(content: bytes, plan: Plan) -> Array:
     """The predicted class index of each of the plan's events, or an error that lists all that is wrong."""
     if len(content) > MAX_BYTES:
         raise InputError(f"A predictions file may have {MAX_BYTES >> 20} MiB.", "predictions")
-    rows = _rows(str(from_bytes(content).best() or ""))
+    rows = _rows(str(from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best() or ""))
     position = {event: k for k, event in enumerate(plan.id.tolist())}
     index_of = {name_key(name): k for k, name in enumerate(plan.classes)}
     times = Counter(event for event, _ in rows)

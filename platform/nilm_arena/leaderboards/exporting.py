@@ -2,6 +2,7 @@
 
 import json
 from itertools import chain
+from typing import Any
 
 from django.http import FileResponse, Http404
 
@@ -14,10 +15,10 @@ FORMATS = ("csv", "json", "tex")
 BATCH = 500
 
 
-def export(board: Leaderboard, extension: str, **filters: object) -> FileResponse:
+def export(board: Leaderboard, extension: str, /, **filters: Any) -> FileResponse:
     if extension not in FORMATS:
         raise Http404(f"The formats are {', '.join(FORMATS)}.")
-    scores = list(board.scores(**filters))  # type: ignore[arg-type]
+    scores = list(board.scores(**filters))
     batches = (board.rows(scores[start : start + BATCH]) for start in range(0, len(scores), BATCH))
     rows = list(RowSerializer(chain.from_iterable(batches), many=True).data)
     benchmark = board.benchmark

@@ -1,0 +1,56 @@
+import pytest
+
+from nilm_arena.benchmarks.creating import create_benchmark
+from nilm_arena.leaderboards.comparing import compare
+from nilm_arena.leaderboards.split_gap import split_gaps
+from nilm_arena.submissions.submitting import submit
+from nilm_models import InputError
+from tests.support.entries import fresh
+
+
+@pytest.fixture
+def rival(owner, benchmark, work):
+    made = submit(owner, benchmark, config={"preset": "knn", "neighbours": 15})
+    work(background=True)
+    return fresh(made)
+
+
+def test_differences_are_against_the_first_entry(client, owner, benchmark, entry, rival):
+    compared = compare(owner, benchmark, [entry.pk, rival.pk])
+    first, second = compared.contenders
+    assert second.overall.difference == rival.score.macro_f1 - entry.score.macro_f1
+    assert sum(each.difference for each in second.appliances) / len(second.appliances) == pytest.approx(
+        second.overall.difference
+    )
+    assert (first.overall.interval, second.overall.margin > 0) == ((0, 0), True)
+    assert [(setting.key, setting.values) for setting in compared.settings] == [
+        ("neighbours", ["null", "15"])
+    ]
+    page = client.get("/benchmarks/lab/compare/", {"entry": [entry.pk, rival.pk]}).text
+    assert page.count('"type": "heatmap"') == 4
+
+
+def test_a_private_entry_cannot_be_compared_by_others(owner, stranger, benchmark, entry, work):
+    private = submit(owner, benchmark, config="knn", private=True)
+    work()
+    with pytest.raises(InputError, match="not a scored entry"):
+        compare(stranger, benchmark, [entry.pk, private.pk])
+
+
+def test_one_entry_is_no_comparison(client, entry):
+    assert (
+        "Choose 2 to 4 entries"
+        in client.get("/benchmarks/lab/compare/", {"entry": entry.pk}, follow=True).text
+    )
+
+
+def test_the_charts_have_the_heat_map_the_cost_and_the_curves(client, entry, rival):
+    page = client.get("/benchmarks/lab/charts/").text
+    assert all(f'id="chart-{name}"' in page for name in ("heat-map", "cost", "noise"))
+
+
+def test_the_random_split_stands_beside_the_unseen_houses_of_the_same_config(owner, entry, rival, work):
+    random = submit(owner, create_benchmark(owner, "random", "lab", "stratified"), config="knn")
+    work()
+    (gap,) = split_gaps(owner, entry.benchmark.version)
+    assert (gap.random, gap.unseen) == (fresh(random).score, entry.score)

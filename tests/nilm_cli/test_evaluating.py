@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from nilm_models import load_model
+from tests.support.command import nilm_arena, nilm_arena_json
+
+
+def test_json_is_all_that_is_printed_and_the_saved_model_knows_all_the_data(events, events_file, tmp_path):
+    saved = tmp_path / "knn.model"
+    report = nilm_arena_json(
+        "evaluate", events_file, "--model", "knn", "--protocol", "unseen-house", "--save", saved
+    )
+    low, high = report["macro_f1_interval"]
+    assert 0 < low < report["macro_f1"] < high <= 1
+    assert {"accuracy", "mcc", "kappa", "config", "data_hash", "versions"} <= set(report)
+    assert len(load_model(saved).seen) == len(events)
+
+
+def test_people_get_a_table_that_says_the_data_are_simulated(events, events_file):
+    printed = nilm_arena("evaluate", events_file, "--model", "knn", "--protocol", "stratified").stdout
+    assert events.classes[0] in printed
+    assert "on simulated data" in printed
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--model", "typo.json", "--protocol", "stratified"], "Unknown config key 'neighbors'."),
+        (["--model", "knn", "--protocol", "loo"], "There is no protocol 'loo'."),
+        (["--model", "knn"], "Give a protocol, or a test dataset."),
+    ],
+)
+def test_a_failure_is_one_message_and_a_non_zero_exit(events_file, tmp_path, options, message):
+    (tmp_path / "typo.json").write_text(json.dumps({"preset": "knn", "neighbors": 3}))
+    done = nilm_arena("evaluate", events_file, *options, "--json", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.stderr.startswith(f"Error: {message}")

@@ -1,0 +1,57 @@
+import json
+
+import plotly.graph_objects as go
+import pytest
+
+from nilm_frontend import exports, figures
+
+MARKUP = '<a href="x">b</a>'
+APPLIANCES = [
+    {"label": MARKUP, "f1": 0.5, "precision": 0.5, "recall": 0.5, "f1_interval": [0.4, 0.6], "events": 4}
+]
+WAVEFORM = {"voltage": [0, 1, 0, -1], "current": [0, 2, 0, -2]}
+CURVES = {"clean": 0.9, "curves": [{"shift": "Noise", "unit": "%", "levels": [1], "macro_f1": [0.8]}]}
+FIGURES = [
+    figures.f1_bars(APPLIANCES),
+    figures.confusion({"classes": [MARKUP, "1"], "confusion": [[3, 1], [0, 0]]}),
+    figures.houses([{"house": MARKUP, "macro_f1": 0.5, "accuracy": 0.5, "events": 2}]),
+    figures.losses({MARKUP: [2.0, 1.0]}),
+    figures.sweep(
+        MARKUP, [{"value": v, "macro_f1": 0.5, "macro_f1_interval": [0, 1]} for v in (MARKUP, None)]
+    ),
+    figures.f1_heat_map({MARKUP: APPLIANCES}),
+    figures.score_against_cost([(MARKUP, 2.0, 0.5, (0.4, 0.6))]),
+    figures.differences({MARKUP: [(MARKUP, 0.1, (0, 0.2))]}),
+    figures.robustness_curves({MARKUP: CURVES})["charts"][0][1],
+    figures.waveform(WAVEFORM, "si"),
+    figures.attention(
+        {"along": "current", "waveform": WAVEFORM, "scales": [{"name": "1", "weights": [0.5, 0.5]}]}
+    ),
+]
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_a_figure_is_valid_plotly_with_no_markup_of_users(figure):
+    go.Figure(figure)
+    assert "<a" not in json.dumps(figure)
+
+
+def test_a_formula_is_text_in_csv_and_a_negative_number_a_number():
+    assert (
+        exports.as_csv(["a", "b"], [["=1+1", -0.5], [" @x", "Fan"]]) == b"a,b\r\n'=1+1,-0.5\r\n' @x,Fan\r\n"
+    )
+
+
+def test_latex_commands_are_text():
+    row = {
+        "rank": 1,
+        "name": r"\input{x} 5% & $",
+        "user": "a_b",
+        "board": "verified",
+        "tied_with_leader": False,
+    }
+    table = exports.leaderboard_latex(
+        "#1", "house", [row | {"macro_f1": 1, "macro_f1_interval": [0, 1], "accuracy": 1, "mcc": 1}]
+    )
+    assert r"1 & \textbackslash{}input\{x\} 5\% \& \$ & a\_b & 100.0 & 0.0--100.0" in table
+    assert r"\caption{\#1." in table

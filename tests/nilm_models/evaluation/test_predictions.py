@@ -1,0 +1,53 @@
+import pytest
+
+from nilm_models import InputError
+from nilm_models.evaluation.predictions import read_predictions
+from nilm_models.evaluation.protocols import make_plan
+
+
+@pytest.fixture(scope="module")
+def plan(events):
+    return make_plan(events.renamed({events.classes[0]: "Kühlschrank, groß"}), "random-holdout")
+
+
+def table(plan, row='{id},"{label}"', header="id,label"):
+    rows = [
+        row.format(id=event, label=plan.classes[k], n=n)
+        for n, (event, k) in enumerate(zip(plan.id, plan.target, strict=True))
+    ]
+    return "\n".join([header, *reversed(rows)]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda plan: table(plan).encode(),
+        lambda plan: table(plan).replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda plan: table(plan, "{id};{label};", "ID;Label;").encode("cp1252"),
+        lambda plan: table(plan, "{label}\t{id}", "label\tid").encode("utf-16"),
+        lambda plan: (
+            table(plan, '{n},{id}, " {label} "', "My run\n\n,id, label").upper().replace("SS", "ß").encode()
+            + b",,\n"
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_predictions(plan, saved):
+    assert (read_predictions(saved(plan), plan) == plan.target).all()
+
+
+def test_every_kind_of_problem_is_named_at_once(plan):
+    header, missing, repeated, mislabelled, *rest = table(plan).splitlines()
+    ids = [line.split(",")[0] for line in (missing, repeated, mislabelled)]
+    lines = [header, repeated, repeated, f"{ids[2]},Sauna", *rest, *(f"x{k},Sauna" for k in range(7))]
+    with pytest.raises(InputError) as refusal:
+        read_predictions("\n".join(lines).encode(), plan)
+    assert str(refusal.value).startswith(
+        f"Missing ids (1): '{ids[0]}'. Repeated ids (1): '{ids[1]}'. "
+        "Unknown ids (7): 'x0', 'x1', 'x2', 'x3', 'x4' and 2 more. Unknown labels (1): 'Sauna'."
+    )
+
+
+@pytest.mark.parametrize("content", [b"", b"event,class\n1,2\n", bytes(range(256))])
+def test_a_file_without_the_header_is_refused(plan, content):
+    with pytest.raises(InputError, match="header 'id,label'"):
+        read_predictions(content, plan)

@@ -36,10 +36,10 @@ def check_room(user: User, size: int) -> None:
             f"This needs {filesizeformat(size)} of storage, and you have used {filesizeformat(used)} of your "
             f"quota of {filesizeformat(user.quota_bytes)}. Delete a dataset, or ask the host for more."
         )
-    _check_disk(size)
+    check_disk(size)
 
 
-def _check_disk(size: int) -> None:
+def check_disk(size: int) -> None:
     """Files stop short of filling the disk, so that a database on it can still record why."""
     if isinstance(default_storage, FileSystemStorage):
         (folder := Path(default_storage.location)).mkdir(parents=True, exist_ok=True)
@@ -80,7 +80,7 @@ def stored(
 def _save(name: str, source: IO[bytes], user_id: int | None, past_quota: bool) -> None:
     size = source.seek(0, os.SEEK_END)
     source.seek(0)
-    _check_disk(size)
+    check_disk(size)
     with transaction.atomic():
         user = User.objects.select_for_update(no_key=True).filter(pk=user_id or 0).first()
         if user and not past_quota:

@@ -1,22 +1,69 @@
-"""Refusing a request by its size, before a byte of its body is read."""
+"""What every request passes through, and the answers that no view gives."""
 
+import logging
+import sys
+import time
 from collections.abc import Callable
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from nilm_arena.full_disk import DISK_FULL, disk_is_full
 
 View = Callable[[HttpRequest], HttpResponse]
 
+logger = logging.getLogger("nilm_arena.requests")
+
+
+def _refusal(request: HttpRequest, status: int, code: str, heading: str, message: str) -> HttpResponse:
+    """It needs no database, which may be what failed."""
+    if request.path.startswith("/api/"):
+        return JsonResponse({"code": code, "message": message, "field": None}, status=status)
+    return HttpResponse(
+        render_to_string("error.html", {"heading": heading, "message": message}), status=status
+    )
+
 
 def refuse_oversized_requests(get_response: View) -> View:
+    """Before a byte of the body is read."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
         if not length.isdecimal() or int(length) <= settings.MAX_REQUEST_BYTES:
             return get_response(request)
         message = f"One request may carry {settings.MAX_REQUEST_BYTES >> 20:,} MiB, and this one is larger."
-        if request.path.startswith("/api/"):
-            return JsonResponse({"code": "too_large", "message": message, "field": None}, status=413)
-        return render(request, "error.html", {"heading": "Too large", "message": message}, status=413)
+        return _refusal(request, 413, "too_large", "Too large", message)
 
     return middleware
+
+
+def log_requests(get_response: View) -> View:
+    """By route, not by path: the paths of password links hold secrets."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        start = time.perf_counter()
+        response = get_response(request)
+        facts = {
+            "method": request.method,
+            "route": request.resolver_match.view_name if request.resolver_match else None,
+            "status": response.status_code,
+            "ms": round(1000 * (time.perf_counter() - start)),
+        }
+        logger.info("%(method)s %(route)s %(status)s %(ms)s ms", facts, extra=facts)
+        return response
+
+    return middleware
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's ``handler500``. Unlike a middleware's hook, it also sees errors in reading an upload."""
+    error = sys.exception()
+    if disk_is_full(error):
+        return _refusal(request, 507, "disk_full", "The disk is full", DISK_FULL)
+    if isinstance(error, InterfaceError | OperationalError):
+        message = "The site cannot reach its database. Try again in a minute."
+        return _refusal(request, 503, "unavailable", "Back soon", message)
+    message = "Something went wrong on the server, and its log has the details."
+    return _refusal(request, 500, "server_error", "An error of ours", message)

@@ -4,29 +4,35 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
+from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
 
 from nilm_arena.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from nilm_arena.data_folder import data_folder, generated_secret_key
+from nilm_arena.environment import bucket_storage, env, one_of, positive, secret_and_hosts
 
-env = environ.Env()
 DATA_DIR = data_folder()
 FRONTEND = Path(str(files("nilm_frontend")))
 
 # Hosting
 
-HOSTED = env.bool("NILM_ARENA_HOSTED", False)
+HOSTED = one_of("NILM_ARENA_HOSTED", "false", "true") == "true"
 if HOSTED:
-    SECRET_KEY = env.str("NILM_ARENA_SECRET_KEY")
-    ALLOWED_HOSTS = env.list("NILM_ARENA_HOSTS")
+    SECRET_KEY, ALLOWED_HOSTS = secret_and_hosts()
+    # One proxy stands in front: it ends TLS and says who called.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
 else:
     SECRET_KEY = env.str("NILM_ARENA_SECRET_KEY", "") or generated_secret_key()
     ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLAUTH_TRUSTED_PROXY_COUNT = REST_FRAMEWORK["NUM_PROXIES"]
 
-DATABASES = {"default": env.db("DATABASE_URL", f"sqlite:///{DATA_DIR}/arena.sqlite3")}
+DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
+if not env.str("DATABASE_URL", ""):
+    DATABASES["default"]["NAME"] = str(DATA_DIR / "arena.sqlite3")
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Without these, concurrent writers fail instead of waiting their turn.
@@ -35,17 +41,30 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
-BROKER_URL = env.str("REDIS_URL", f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3")
+else:
+    # So that a server that vanishes without a word is noticed within a minute.
+    timeouts = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+    DATABASES["default"]["OPTIONS"] = timeouts | DATABASES["default"].get("OPTIONS", {})
+BROKER_URL = env.str("REDIS_URL", "") or f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3"
 MEDIA_ROOT = DATA_DIR / "files"
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+if BUCKET := env.str("NILM_ARENA_BUCKET", ""):
+    STORAGES = global_settings.STORAGES | {"default": bucket_storage(BUCKET)}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        # It holds the counts of sign-in attempts, which a small cache would let a guesser push out.
+        "OPTIONS": {"MAX_ENTRIES": 1_000_000},
+    }
+}
 
 # Limits
 
-JOB_SECONDS = env.int("NILM_ARENA_JOB_SECONDS", 6 * 3600)
-JOB_MEMORY_BYTES = env.int("NILM_ARENA_JOB_MEMORY_MB", 8192) << 20
-JOB_LEASE_SECONDS = env.float("NILM_ARENA_JOB_LEASE_SECONDS", 20)
-DAILY_SUBMISSIONS = env.int("NILM_ARENA_DAILY_SUBMISSIONS", 500)
-QUOTA_BYTES = int(env.float("NILM_ARENA_QUOTA_GB", 20 if HOSTED else 1024) * 2**30)
+JOB_SECONDS = int(positive("NILM_ARENA_JOB_SECONDS", 6 * 3600))
+JOB_MEMORY_BYTES = int(positive("NILM_ARENA_JOB_MEMORY_MB", 8192) * 2**20)
+JOB_LEASE_SECONDS = positive("NILM_ARENA_JOB_LEASE_SECONDS", 20)
+DAILY_SUBMISSIONS = int(positive("NILM_ARENA_DAILY_SUBMISSIONS", 500))
+QUOTA_BYTES = int(positive("NILM_ARENA_QUOTA_GB", 20 if HOSTED else 1024) * 2**30)
 DISK_RESERVE_BYTES = 64 << 20
 MAX_REQUEST_BYTES = 2 << 30
 
@@ -61,6 +80,7 @@ INSTALLED_APPS = [
     "nilm_arena.recordings",
     "nilm_arena.identifications",
     "nilm_arena.operations",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -76,8 +96,10 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "nilm_arena.operations.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "nilm_arena.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
     "nilm_arena.middleware.refuse_oversized_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -108,6 +130,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "nilm_arena.accounts.adapter.account_options",
             ],
         },
     }
@@ -134,13 +157,21 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+LOG_LEVEL = one_of("NILM_ARENA_LOG_LEVEL", "INFO" if HOSTED else "WARNING", "INFO", "WARNING", "ERROR")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("NILM_ARENA_LOG_LEVEL", "WARNING")},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"},
+        "json": {"class": "nilm_arena.logs.JsonFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if HOSTED else "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "nilm_arena": {"level": LOG_LEVEL},
+        "nilm_workers": {"level": LOG_LEVEL},
+    },
 }
 
 # Accounts
@@ -151,9 +182,25 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
 ]
-ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*"]
-ACCOUNT_EMAIL_VERIFICATION = "none"
+SIGN_UP_OPEN = one_of("NILM_ARENA_SIGN_UP", "closed" if HOSTED else "open", "open", "closed") == "open"
+VERIFY_EMAIL = one_of("NILM_ARENA_VERIFY_EMAIL", "false", "true") == "true"
+ACCOUNT_ADAPTER = "nilm_arena.accounts.adapter.Adapter"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if VERIFY_EMAIL else "email", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if VERIFY_EMAIL else "none"
+ACCOUNT_PREVENT_ENUMERATION = "strict"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "NILM Arena: "
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
-EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+
+# Mail holds password links. Only on loopback, where the console is the host's own, is it printed.
+SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
+globals().update(
+    env.email_url_config(env.str("EMAIL_URL", "") or ("dummymail://" if HOSTED else "consolemail://"))
+)
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("NILM_ARENA_EMAIL_FROM", "") or f"nilm-arena@{ALLOWED_HOSTS[0]}"
+if VERIFY_EMAIL and HOSTED and not SENDS_EMAIL:
+    raise ImproperlyConfigured("NILM_ARENA_VERIFY_EMAIL needs a mail server: set EMAIL_URL.")
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"

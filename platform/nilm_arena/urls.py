@@ -15,3 +15,4 @@ urlpatterns = [
     path("", include("nilm_arena.operations.urls")),
     path("api/v1/", include("nilm_arena.api.urls")),
 ]
+handler500 = "nilm_arena.middleware.server_error"

@@ -17,7 +17,7 @@ STOP_SECONDS = 10
 
 def check_port_is_free(host: str, port: int) -> None:
     try:
-        socket.create_server((host, port)).close()
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         raise InputError(
             f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). Choose another."
@@ -84,4 +84,6 @@ def supervised(*commands: list[str]) -> Iterator[Processes]:
         with suppress(KeyboardInterrupt):
             yield processes
     finally:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.SIG_IGN)  # A second Ctrl-C must not cut the stopping short.
         processes.stop()

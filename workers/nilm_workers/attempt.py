@@ -5,14 +5,17 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from botocore import exceptions as s3
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
-from nilm_arena.files import local_path, stored
+from nilm_arena.files import DATABASE_OUTAGE, local_path, stored
+from nilm_arena.full_disk import disk_is_full
 from nilm_arena.jobs import claims
 from nilm_arena.jobs.models import Job
 from nilm_workers.child import Child
@@ -22,7 +25,11 @@ from nilm_workers.handlers import HANDLERS
 
 HEARTBEAT_SECONDS = 0.5
 WATCH_SECONDS = 0.1
-OUTAGE = (InterfaceError, OperationalError)
+RETRY_SECONDS = 0.5
+#: How long finished work waits for a database or bucket that is away.
+PATIENCE_SECONDS = 600
+FOLDER_PREFIX = "nilm-arena-job-"
+OUTAGE = (*DATABASE_OUTAGE, s3.ConnectionError, s3.HTTPClientError)
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -38,50 +45,75 @@ class Attempt:
         self.progress: Json = {}
         self.over = threading.Event()
         self.lost = threading.Event()
+        facts = {
+            "job": job.pk,
+            "run": job.run_id,
+            "kind": job.kind,
+            "attempt": job.attempt,
+            "worker": job.worker,
+        }
+        self.log = logging.LoggerAdapter(logger, facts)
 
     def run(self) -> None:
+        self.log.info("Started %s", self.job)
         # A thread of its own renews the lease, also while large files move.
         threading.Thread(target=self._beat, daemon=True).start()
         try:
-            with tempfile.TemporaryDirectory(prefix="nilm-arena-job-") as folder:
-                self._run_in(Path(folder))
-        except ClaimLost:
-            logger.info("Dropped %s: it is cancelled or with another worker", self.job)
-        except Exception as error:
-            self._end_badly(
-                {"crash": "the database was out of reach"} if isinstance(error, OUTAGE) else failure(error)
-            )
+            self._record(self._ending())
         finally:
             self.over.set()
 
-    def _run_in(self, folder: Path) -> None:
+    def _ending(self) -> Json:
+        try:
+            with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
+                return self._run_in(Path(folder))
+        except ClaimLost:
+            return {"dropped": "it is cancelled or with another worker"}
+        except Exception as error:
+            if isinstance(error, OUTAGE) and not disk_is_full(error):
+                return {"crash": "the database or the storage was out of reach", "traceback": repr(error)}
+            return failure(error)
+
+    def _run_in(self, folder: Path) -> Json:
         handler, out = HANDLERS[self.job.kind], folder / "out"
         out.mkdir()
-        request = _patiently(lambda: handler.prepare(self.job, lambda name: str(local_path(name, folder))))
+        request = self._patiently(
+            lambda: handler.prepare(self.job, lambda name: str(local_path(name, folder)))
+        )
         self.child.ask({"function": handler.compute, "request": request, "out": str(out)})
         answer = self._await_answer()
-        if handler.untrusted:
+        # An unforeseen error can leave CUDA unusable, and memory that is kept would count against the next job.
+        if (
+            handler.untrusted
+            or answer.get("our_fault")
+            or self.child.memory() > settings.JOB_MEMORY_BYTES / 2
+        ):
             self.child.kill()
         if "outcome" not in answer:
-            return self._end_badly(answer)
+            return answer
         with ExitStack() as undo:
             paths = (path for path in sorted(out.iterdir()) if path.is_file())
-            files = {
-                path.name: undo.enter_context(stored(self.job.kind, path.open("rb"), self.job.run.user_id))
-                for path in paths
-            }
-            if not _patiently(lambda: self._complete(answer["outcome"], files, undo)):
+            files = {path.name: self._patiently(partial(self._store, path, undo)) for path in paths}
+            if not self._patiently(lambda: self._complete(answer["outcome"], files, undo)):
                 raise ClaimLost
-        return None
+        return {"done": True}
+
+    def _store(self, path: Path, undo: ExitStack) -> str:
+        return undo.enter_context(
+            stored(self.job.kind, path.open("rb"), self.job.run.user_id, past_quota=True)
+        )
 
     def _complete(self, outcome: Json, files: dict[str, str], undo: ExitStack) -> bool:
         job, store, losses = self.job, HANDLERS[self.job.kind].store, self.progress.get("losses", [])
         try:
             if store is None:
                 return claims.complete(job, lambda: None, losses=losses, outcome=outcome, files=files)
-            return claims.complete(job, lambda: store(job, outcome, files), losses=losses)
-        except OUTAGE:
-            # The commit may have gone through, and then rows name these files: never remove them.
+            # From a fresh row, since a try that was rolled back leaves its objects changed.
+            return claims.complete(
+                job, lambda: store(Job.objects.get(pk=job.pk), outcome, files), losses=losses
+            )
+        except DATABASE_OUTAGE:
+            # The commit may have gone through, and then rows name these files: leave them in doubt.
             undo.pop_all()
             raise
 
@@ -110,31 +142,33 @@ class Attempt:
             return {"failure": f"The job went past its memory budget of {budget:,} MiB.", "our_fault": False}
         return None
 
-    def _end_badly(self, answer: Json) -> None:
-        logger.info("%s ended with %s", self.job, answer)
-        if "failure" in answer:
-            _patiently(lambda: claims.fail(self.job, answer["failure"], answer["our_fault"]))
-        elif "crash" in answer:
-            _patiently(lambda: claims.crashed(self.job, answer["crash"]))
-        else:
+    def _record(self, ending: Json) -> None:
+        if trace := ending.pop("traceback", None):
+            self.log.error("An error in %s:\n%s", self.job, trace)
+        self.log.log(logging.WARNING if "crash" in ending else logging.INFO, "Ended %s: %s", self.job, ending)
+        if "failure" in ending:
+            self._patiently(lambda: claims.fail(self.job, ending["failure"], ending["our_fault"]))
+        elif "shutdown" in ending:
             claims.release(self.job)
+        elif "crash" in ending:
+            self._patiently(lambda: claims.crashed(self.job, ending["crash"]))
 
     def _beat(self) -> None:
         while not self.over.wait(HEARTBEAT_SECONDS):
             try:
                 if not claims.heartbeat(self.job, **self.progress):
                     self.lost.set()
-            except OUTAGE:
+            except DATABASE_OUTAGE:
                 connection.close()
         connection.close()
 
-
-def _patiently(action: Callable[[], T]) -> T:
-    """Sit out a restart of the database, for as long as a lease lasts."""
-    deadline = time.monotonic() + settings.JOB_LEASE_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(*OUTAGE):
-            return action()
-        connection.close()
-        time.sleep(HEARTBEAT_SECONDS)
-    return action()
+    def _patiently(self, action: Callable[[], T]) -> T:
+        """Sit out a restart of the database or the bucket."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return action()
+            except OUTAGE as error:
+                connection.close()
+                if disk_is_full(error) or time.monotonic() > deadline or self.stopping.wait(RETRY_SECONDS):
+                    raise

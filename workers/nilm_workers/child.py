@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from django.conf import settings
@@ -39,6 +40,8 @@ class Child:
         )
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + niceness)
+            # When the machine runs out of memory, Linux then kills a job rather than its worker or the database.
+            Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
         self._messages: queue.SimpleQueue[Json] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -75,7 +78,9 @@ class Child:
 
     def kill(self) -> None:
         assert self._process.stdin is not None
-        self._process.kill()
+        if self.alive:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         with suppress(BrokenPipeError):
             self._process.stdin.close()

@@ -1,6 +1,5 @@
 """The child process: takes requests as lines of JSON, and exits the moment its standard input closes."""
 
-import errno
 import json
 import os
 import pkgutil
@@ -11,6 +10,7 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 
+from nilm_arena.full_disk import DISK_FULL, disk_is_full
 from nilm_models.errors import InputError
 from nilm_workers.compute import Json, Work
 
@@ -31,33 +31,25 @@ def main(warm: list[str]) -> None:
     while True:
         order = requests.get()
         try:
-            send(
-                {
-                    "outcome": pkgutil.resolve_name(order["function"])(
-                        order["request"], Work(Path(order["out"]), send)
-                    )
-                }
-            )
+            compute = pkgutil.resolve_name(order["function"])
+            send({"outcome": compute(order["request"], Work(Path(order["out"]), send))})
         except Exception as error:
             send(failure(error))
 
 
 def failure(error: Exception) -> Json:
     """What the submitter is told. Unforeseen errors may quote data, so only the host's log gets their text."""
+    trace = "".join(traceback.format_exception(error))
+    if disk_is_full(error):
+        return {"failure": DISK_FULL, "our_fault": True, "traceback": trace}
     if isinstance(error, InputError):
-        return {"failure": str(error), "our_fault": False}
+        # Postgres cannot store a NUL, which a message may quote from a damaged file.
+        text = str(error).replace("\0", "").encode(errors="replace").decode()
+        return {"failure": text, "our_fault": False}
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return {"failure": "The job ran out of memory. Try a smaller model or batch.", "our_fault": False}
-    traceback.print_exception(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return {
-            "failure": "The server's disk is full. Nothing was damaged; run it again later.",
-            "our_fault": True,
-        }
-    return {
-        "failure": f"The job met an error of ours ({type(error).__name__}). The host's log has it.",
-        "our_fault": True,
-    }
+    text = f"The job met an error of ours ({type(error).__name__}). The host's log has it."
+    return {"failure": text, "our_fault": True, "traceback": trace}
 
 
 def _listen(requests: "queue.SimpleQueue[Json]") -> None:

@@ -46,6 +46,11 @@ class Slot:
         if not stopping.is_set():
             self._revive()
 
+    def close(self) -> None:
+        """Wait until its job is given back, and take no other."""
+        self.busy.acquire()
+        self.child.kill()
+
     def _revive(self) -> None:
         if not self.child.alive:
             self.child.kill()
@@ -57,6 +62,6 @@ def cuda_devices() -> list[str]:
     if not shutil.which("nvidia-smi"):
         return []
     probe = [sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]
-    count = int(subprocess.run(probe, capture_output=True, text=True).stdout or 0)
+    count = int(subprocess.run(probe, stdout=subprocess.PIPE, text=True).stdout or 0)
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]

@@ -1,25 +1,30 @@
-"""The worker: a Celery consumer that feeds its slots, and a sweeper that frees what other workers dropped."""
+"""The worker: a Celery consumer that feeds its slots, and chores that keep every worker honest."""
 
 import logging
 import secrets
 import socket
 import threading
 import warnings
-from datetime import timedelta
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_shutting_down
-from django.db import DatabaseError, InterfaceError, close_old_connections, connection
+from django.conf import settings
+from django.db import Error, connection
+from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from kombu.transport import sqlalchemy as sql_transport
 
 from nilm_arena.jobs import claims
-from nilm_arena.jobs.broker import LOOK_FOR_WORK, celery_app, hint
+from nilm_arena.jobs.broker import LOOK_FOR_WORK, celery_app
 from nilm_arena.jobs.models import Lane, Worker
+from nilm_workers import tidying
 from nilm_workers.slots import Slot, cuda_devices
 
 SWEEP_SECONDS = 2.0
-FORGET_AFTER = timedelta(hours=1)
+TIDY_SECONDS = 600.0
 
 logger = logging.getLogger(__name__)
 
@@ -32,76 +37,100 @@ class ArenaWorker:
         self.slots = [Slot(Lane.QUICK) for _ in range(quick_slots)]
         self.slots += [Slot(Lane.HEAVY, gpu) for gpu in gpus + [""] * cpu_slots]
         self.stopping = threading.Event()
+        self.suspects: set[claims.Claim] = set()
 
     def run(self) -> None:
         """Work until SIGTERM or SIGINT. Jobs that are under way then go back to the queue."""
+        connection_created.connect(_limit_idle_transactions)
+        logger.info("Worker %s starts with %s", self.name, self.capacity, extra={"worker": self.name})
+        # Apart, so that a sweep that waits for a lock does not make this worker look dead.
+        announcer = self._every(SWEEP_SECONDS, self._announce)
+        self._every(SWEEP_SECONDS, self._sweep)
+        self._every(TIDY_SECONDS, tidying.tidy, at_once=False)
+        try:
+            self._consume()
+        finally:
+            self.stopping.set()
+            for slot in self.slots:
+                slot.close()
+            announcer.join()
+            with suppress(Error):
+                Worker.objects.filter(name=self.name).update(seen=Now() - tidying.FORGET_AFTER)
+
+    def _consume(self) -> None:
         app = celery_app()
 
         @app.task(name=LOOK_FOR_WORK)
         def look_for_work() -> None:
-            self.look_for_work()
+            for slot in self.slots:
+                self._work_in(slot)
 
         sql_transport.Transport.polling_interval = 0.05  # It is a class attribute, not an option.
         setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's logging.
         worker_shutting_down.connect(lambda **_: self.stopping.set(), weak=False)
-        warnings.filterwarnings(
-            "ignore", category=SecurityWarning
-        )  # Its warning to root is about pickled messages.
-        sweeper = threading.Thread(target=self._sweep_until_stopped, daemon=True)
-        sweeper.start()
-        try:
-            app.Worker(
-                hostname=self.name,
-                queues=[self.name],
-                pool="threads",
-                # One more than can be busy, so that a message is always heard.
-                concurrency=len(self.slots) + 1,
-                quiet=True,
-                without_gossip=True,
-                without_heartbeat=True,
-                without_mingle=True,
-            ).start()
-        finally:
-            self.stopping.set()
-            sweeper.join()
-            Worker.objects.filter(name=self.name).update(seen=Now() - FORGET_AFTER)
+        # Celery's warning to root is about pickled messages, which are never accepted.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+        app.Worker(
+            hostname=self.name,
+            queues=[self.name],
+            pool="threads",
+            # One more than can be busy, so that a message is always heard.
+            concurrency=len(self.slots) + 1,
+            quiet=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
 
-    def look_for_work(self) -> None:
-        close_old_connections()
+    def _work_in(self, slot: Slot) -> None:
+        connection.close_if_unusable_or_obsolete()
         try:
-            for slot in self.slots:
-                slot.work(self.name, self.stopping, on_claim=self._wake_idle_slots)
-        except (DatabaseError, InterfaceError) as error:
+            slot.work(self.name, self.stopping, on_claim=self._fill_idle_slots)
+        except Error as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()
 
-    def _wake_idle_slots(self) -> None:
-        if any(slot.has_work() for slot in self.slots):
-            hint([self.name])
+    def _fill_idle_slots(self) -> None:
+        """Without a message, so that work goes on while the broker is down."""
 
-    def _sweep_until_stopped(self) -> None:
-        while not self.stopping.is_set():
-            try:
-                self._sweep()
-            except Exception as error:
-                logger.warning("A sweep failed, and will be tried again: %s", error)
-                connection.close()
-            self.stopping.wait(SWEEP_SECONDS)
+        def work(slot: Slot) -> None:
+            self._work_in(slot)
+            connection.close()
+
+        with suppress(Error):
+            for slot in filter(Slot.has_work, self.slots):
+                threading.Thread(target=work, args=[slot], daemon=True).start()
+
+    def _announce(self) -> None:
+        if not Worker.objects.filter(name=self.name).update(seen=Now()):
+            Worker.objects.create(name=self.name, seen=Now(), **self.capacity)
 
     def _sweep(self) -> None:
-        Worker.objects.update_or_create(name=self.name, defaults={"seen": Now(), **self.capacity})
-        claims.free_stale()
-        self._wake_idle_slots()
-        _tidy_broker()
+        # A sweep that fails suspects nobody: leases also lapse while the database is away.
+        suspects, self.suspects = self.suspects, set()
+        self.suspects = claims.free_stale(suspects)
+        self._fill_idle_slots()
+
+    def _every(self, seconds: float, chore: Callable[[], None], at_once: bool = True) -> threading.Thread:
+        def repeat() -> None:
+            pause = 0 if at_once else min(seconds, 30)
+            while not self.stopping.wait(pause):
+                pause = seconds
+                try:
+                    connection.close_if_unusable_or_obsolete()
+                    chore()
+                except Exception as error:
+                    logger.warning("%s failed, and will be tried again: %s", chore.__qualname__, error)
+                    connection.close()
+
+        (thread := threading.Thread(target=repeat, daemon=True)).start()
+        return thread
 
 
-def _tidy_broker() -> None:
-    """Drop the queues of workers long gone, and the delivered rows that the SQL transport keeps for ever."""
-    with celery_app().pool.acquire(block=True) as broker:
-        channel = broker.default_channel
-        for gone in Worker.objects.filter(seen__lte=Now() - FORGET_AFTER):
-            channel.queue_purge(gone.name)
-            gone.delete()
-        if isinstance(channel, sql_transport.Channel):
-            channel.session.query(channel.message_cls).filter_by(visible=False).delete()
-            channel.session.commit()
+def _limit_idle_transactions(connection: Any, **_: Any) -> None:
+    """A worker that freezes or loses its network inside a transaction must not keep its locks for ever."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SET idle_in_transaction_session_timeout = {1000 * settings.JOB_LEASE_SECONDS:.0f}"
+            )

@@ -1,5 +1,7 @@
 """One-time sign-in links, so that a new site needs no default password."""
 
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 
@@ -27,6 +29,12 @@ def user_named(username: str) -> User:
 
 def sign_in_path(user: User) -> str:
     return reverse("sign-in-link", args=[user.pk, _Tokens().make_token(user)])
+
+
+def password_path(user: User) -> str:
+    """Where the user can choose a password, once."""
+    key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+    return reverse("account_reset_password_from_key", kwargs=key)
 
 
 def user_of_link(user_id: int, token: str) -> User | None:

@@ -1,7 +1,6 @@
 """Telling workers to look for work. A lost or repeated message does no harm."""
 
 import logging
-from collections.abc import Iterable
 from functools import cache
 
 from celery import Celery
@@ -34,13 +33,11 @@ def celery_app() -> Celery:
     return app
 
 
-def hint(workers: Iterable[str] | None = None) -> None:
-    """Wake the named workers, or all that are alive."""
-    for name in Worker.objects.alive().values_list("name", flat=True) if workers is None else workers:
+def hint() -> None:
+    """Wake the workers that are alive."""
+    for name in Worker.objects.alive().values_list("name", flat=True):
         try:
             celery_app().send_task(LOOK_FOR_WORK, queue=name)
         except Exception as error:
-            logger.warning(
-                "The broker is out of reach; work waits in the database until it is back: %s", error
-            )
+            logger.warning("The broker is out of reach, so workers find work at their next sweep: %s", error)
             return

@@ -14,6 +14,9 @@ from nilm_arena.jobs import runs
 from nilm_arena.jobs.broker import hint
 from nilm_arena.jobs.models import UNFINISHED, Job, Lane, Run, State, Worker, lease
 
+#: A job's key and attempt.
+Claim = tuple[int, int]
+
 MAX_CRASHES = 5
 FAIR_SHARE_MEMORY = timedelta(hours=1)
 
@@ -37,12 +40,13 @@ def claim(worker: str, lane: Lane, gpu: bool = False) -> Job | None:
             started=Now(),
             lease_until=Now() + lease(),
             progress=0,
+            activity="",
             losses=[],
             log=_logged("Started."),
         )
         if taken:
             Run.objects.filter(pk=job.run_id, state=State.QUEUED).update(state=State.RUNNING)
-            job.attempt += 1
+            job.attempt, job.worker = job.attempt + 1, worker
             return job
     return None
 
@@ -97,14 +101,14 @@ def complete(job: Job, store: Callable[[], None], **results: Any) -> bool:
 def fail(job: Job, reason: str, our_fault: bool) -> None:
     """End the job's whole run, if the claim still stands."""
     with _holding(job) as held:
-        if held.update(state=State.FAILED, log=_logged(f"Failed: {reason}")):
+        if held.update(state=State.FAILED, activity="", log=_logged(f"Failed: {reason}")):
             runs.end(job.run_id, State.FAILED, reason, our_fault)
 
 
 def release(job: Job) -> None:
     """Give the job back because its worker is shutting down."""
     with _holding(job) as held:
-        held.update(state=State.QUEUED, log=_logged("Its worker was shut down. Queued again."))
+        _queue_again(held, "its worker was shut down")
 
 
 def crashed(job: Job, reason: str, only_if: Q | None = None) -> None:
@@ -114,15 +118,23 @@ def crashed(job: Job, reason: str, only_if: Q | None = None) -> None:
             return
         if held.filter(crashes__gte=MAX_CRASHES).exists():
             fail(
-                job,
-                f"The job was given up after {MAX_CRASHES} crashes. The last time, {reason}.",
-                our_fault=True,
+                job, f"It was given up after {MAX_CRASHES} crashes. The last time, {reason}.", our_fault=True
             )
         else:
-            held.update(state=State.QUEUED, log=_logged(f"Queued again because {reason}."))
+            _queue_again(held, reason)
 
 
-def free_stale() -> None:
+def _queue_again(held: QuerySet[Job], reason: str) -> None:
+    held.update(state=State.QUEUED, progress=0, activity="", log=_logged(f"Queued again because {reason}."))
+
+
+def free_stale(suspects: set[Claim]) -> set[Claim]:
+    """Free the stale claims that the last sweep suspected too, and return the new suspects.
+
+    Every lease lapses while the database is away or a laptop sleeps. Waiting one sweep lets the living renew theirs.
+    """
     stale = Q(lease_until__lt=Now())
-    for job in Job.objects.filter(stale, state=State.RUNNING):
-        crashed(job, "its worker stopped responding", only_if=stale)
+    jobs = {(job.pk, job.attempt): job for job in Job.objects.filter(stale, state=State.RUNNING)}
+    for each in jobs.keys() & suspects:
+        crashed(jobs[each], "its worker stopped responding", only_if=stale)
+    return jobs.keys() - suspects

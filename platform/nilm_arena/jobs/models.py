@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import receiver
 
 from nilm_arena.accounts.models import User
@@ -90,6 +90,12 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"job {self.pk} ({self.kind})"
+
+
+@receiver(pre_delete, sender=Run)
+def _lock_before_its_jobs(instance: Run, **_: Any) -> None:
+    """In the workers' order, or deleting it could deadlock with one that finishes a job."""
+    Run.objects.select_for_update().filter(pk=instance.pk).first()
 
 
 @receiver(post_delete, sender=Job)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
-from nilm_arena.jobs.models import Job, Run, State, Worker
+from nilm_arena.jobs.models import UNFINISHED, Job, Lane, Run, State, Worker
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Progress:
     fraction: float
     #: 1 for the next run to start; None once it has started.
     queue_position: int | None
+    #: Whether live workers can take each of its unfinished jobs.
     workers_alive: bool
     jobs: list[Job]
 
@@ -27,9 +28,23 @@ def progress_of(run: Run) -> Progress:
         error=run.error,
         fraction=sum(job.progress for job in main) / len(main),
         queue_position=_queue_position(run, main[0]) if run.state == State.QUEUED else None,
-        workers_alive=Worker.objects.alive().exists(),
+        workers_alive=_can_be_taken(jobs),
         jobs=jobs,
     )
+
+
+def _can_be_taken(jobs: list[Job]) -> bool:
+    workers = list(Worker.objects.alive())
+
+    def takes(worker: Worker, job: Job) -> bool:
+        return bool(
+            worker.quick_slots
+            if job.lane == Lane.QUICK
+            else worker.cpu_slots or (job.neural and worker.gpu_slots)
+        )
+
+    waiting = [job for job in jobs if job.state in UNFINISHED]
+    return bool(workers) and all(any(takes(worker, job) for worker in workers) for job in waiting)
 
 
 def _queue_position(run: Run, first: Job) -> int:

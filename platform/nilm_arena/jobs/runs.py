@@ -29,7 +29,7 @@ def end(run_id: int, state: State, error: str = "", our_fault: bool = False) -> 
     if not unfinished.update(state=state, error=error, our_fault=our_fault, finished=Now()):
         return False
     jobs = Job.objects.filter(run=run_id)
-    jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED)
+    jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, activity="")
     delete_after_commit(*(name for files in jobs.values_list("files", flat=True) for name in files.values()))
     jobs.update(files={}, outcome={})
     return True

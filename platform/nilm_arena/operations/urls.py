@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from nilm_arena.operations import views
+from nilm_arena.operations.admin import site
+
+urlpatterns = [
+    path("staff/", views.staff, name="staff"),
+    path("admin/", site.urls),
+]

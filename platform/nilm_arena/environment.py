@@ -1,0 +1,47 @@
+"""Reading the host's choices from the environment, and refusing those that are unsafe or mistyped."""
+
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+env = environ.Env()
+MIN_SECRET_LENGTH = 50
+
+
+def one_of(name: str, default: str, *others: str) -> str:
+    if (value := env.str(name, "") or default) not in (default, *others):
+        raise ImproperlyConfigured(f"{name} is '{value}'. Set it to one of: {', '.join((default, *others))}.")
+    return str(value)
+
+
+def positive(name: str, default: float) -> float:
+    text = env.str(name, "") or str(default)
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise ImproperlyConfigured(f"{name} is '{text}'. Set it to a number above zero.")
+    return float(text)
+
+
+def secret_and_hosts() -> tuple[str, list[str]]:
+    """What hosted mode cannot start without."""
+    secret = env.str("NILM_ARENA_SECRET_KEY", "")
+    hosts = env.str("NILM_ARENA_HOSTS", "").replace(",", " ").split()
+    lacking = []
+    if len(secret) < MIN_SECRET_LENGTH or len(set(secret)) < 5:
+        lacking.append(
+            f"NILM_ARENA_SECRET_KEY, of {MIN_SECRET_LENGTH} or more random characters (`openssl rand -hex 32`)"
+        )
+    if not hosts or any(set(host) & set("*/") for host in hosts):
+        lacking.append("NILM_ARENA_HOSTS, the names that the site is reached by (such as arena.example.org)")
+    if lacking:
+        raise ImproperlyConfigured(f"Hosted mode needs {' and '.join(lacking)}.")
+    return secret, hosts
+
+
+def bucket_storage(bucket: str) -> dict[str, Any]:
+    """Keys, region and endpoint come from boto3's own ``AWS_…`` variables."""
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        # Without a limit, a file that is opened is held in memory whole.
+        "OPTIONS": {"bucket_name": bucket, "max_memory_size": 16 << 20},
+    }

@@ -1,0 +1,104 @@
+"""The database as JSON lines, the same from SQLite and from Postgres.
+
+Django's own fixtures need today's models. These are read with the models of the migrations that wrote them, so a
+later release can load them and then migrate.
+"""
+
+import base64
+import itertools
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+
+from nilm_models.errors import InputError, first_few
+
+Migrations = list[tuple[str, str]]
+#: These would be out of date, or let the holder of a backup sign in.
+LEFT_OUT = ("jobs.Worker", "sessions.Session")
+BATCH = 200
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Queries in the block see one moment, and hold up no writer."""
+    begin = "BEGIN ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else "BEGIN DEFERRED"
+    with connection.cursor() as cursor:
+        cursor.execute(begin)
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def applied_migrations() -> Migrations:
+    return sorted(MigrationLoader(connection).applied_migrations)
+
+
+def _models(migrations: Migrations) -> dict[str, type[Model]]:
+    loader = MigrationLoader(connection)
+    if unknown := [".".join(each) for each in migrations if each not in loader.graph.nodes]:
+        raise InputError(f"The data are from a newer NILM Arena, with {first_few(unknown)}. Upgrade first.")
+    models = loader.project_state(migrations).apps.get_models(include_auto_created=True)
+    return {model._meta.label: model for model in models}
+
+
+def _as_text(value: Any) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def write_tables(target: IO[bytes], migrations: Migrations) -> None:
+    for label, model in _models(migrations).items():
+        if label not in LEFT_OUT:
+            for row in model._base_manager.order_by("pk").values().iterator(BATCH):
+                target.write(json.dumps([label, row], default=_as_text).encode() + b"\n")
+
+
+def migrate_empty_database(migrations: Migrations) -> None:
+    """Bring the tables to where these migrations leave them."""
+    users = _models(migrations)["accounts.User"]
+    if users._meta.db_table in connection.introspection.table_names() and users._base_manager.exists():
+        raise InputError(
+            "The database already has users. Restore into an empty one, so that nothing is lost."
+        )
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    for migration in migrations:
+        if not any(
+            later[0] == migration[0] and later in migrations for later in graph.node_map[migration].children
+        ):
+            MigrationExecutor(connection).migrate([migration])
+
+
+@transaction.atomic
+def read_tables(source: IO[bytes], migrations: Migrations) -> None:
+    models = _models(migrations)
+    _execute(
+        connection.ops.sql_flush(
+            no_style(), [each._meta.db_table for each in models.values()], allow_cascade=True
+        )
+    )
+    for label, lines in itertools.groupby(map(json.loads, source), lambda line: line[0]):
+        _insert(models[label], (row for _, row in lines))
+    _execute(connection.ops.sequence_reset_sql(no_style(), list(models.values())))
+
+
+def _insert(model: type[Model], rows: Iterator[dict[str, Any]]) -> None:
+    fields: dict[str, Any] = {field.attname: field for field in model._meta.concrete_fields}
+    for field in fields.values():
+        field.auto_now = field.auto_now_add = False  # On the migrations' copy of the model.
+    made = (model(**{name: fields[name].to_python(value) for name, value in row.items()}) for row in rows)
+    while batch := list(itertools.islice(made, BATCH)):
+        model._base_manager.bulk_create(batch)
+
+
+def _execute(statements: list[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)

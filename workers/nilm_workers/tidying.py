@@ -1,0 +1,47 @@
+"""What a worker clears away now and then."""
+
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+from django.db.models.functions import Now
+from kombu.transport import sqlalchemy as sql_transport
+
+from nilm_arena.jobs.broker import celery_app
+from nilm_arena.jobs.models import Worker
+from nilm_arena.operations.cleaning import clean_up
+from nilm_workers.attempt import FOLDER_PREFIX
+
+FORGET_AFTER = timedelta(hours=1)
+
+
+def tidy() -> None:
+    delete_job_folders()
+    clean_up()
+    _tidy_broker()
+    connection.close()
+
+
+def delete_job_folders() -> None:
+    """Those of killed workers. One of a live job, even another site's, is younger than a day and its budget."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > settings.JOB_SECONDS + 24 * 3600:
+                shutil.rmtree(folder)
+
+
+def _tidy_broker() -> None:
+    """Drop the queues of workers long gone, and the delivered rows that the SQL transport keeps for ever."""
+    with celery_app().connection_for_write() as broker:
+        channel = broker.default_channel
+        for gone in Worker.objects.filter(seen__lte=Now() - FORGET_AFTER):
+            channel.queue_purge(gone.name)
+            gone.delete()
+        if isinstance(channel, sql_transport.Channel):
+            channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+            channel.session.commit()

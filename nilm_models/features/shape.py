@@ -1,4 +1,4 @@
-"""The shape of the V-I trajectory, in a few numbers (after Wang, Chen, Wang and Hua 2018)."""
+"""The shape of the V-I trajectory, in a few numbers (after Wang 2018)."""
 
 from typing import Literal
 

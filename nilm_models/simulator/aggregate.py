@@ -103,13 +103,16 @@ class Aggregate:
         """Volts and amps, float32, phases × samples, a second at a time."""
         rng = np.random.default_rng(self.noise_seed)
         supply, background = (self.meter.sampled(x, TABLE) for x in (self.supply, self.background))
-        waiting, running = self.runs[::-1], []
+        waiting = self.runs[::-1]
+        running: list[tuple[Run, Array, Array]] = []
         length = round(self.sample_rate)
         for first in range(0, self.samples, length):
             last = min(first + length, self.samples)
             while waiting and waiting[-1].start < last:
                 run = waiting.pop()
-                running.append((run, *self.meter.sampled(np.stack([run.steady, run.inrush]), TABLE)))
+                running.append(
+                    (run, self.meter.sampled(run.steady, TABLE), self.meter.sampled(run.inrush, TABLE))
+                )
             running = [tables for tables in running if tables[0].stop > first]
             index, level = self._mains(first, last)
             voltage, current = supply.take(index, axis=1), background.take(index, axis=1)
@@ -136,8 +139,9 @@ class Aggregate:
         ends = np.array([first, last]) / self.sample_rate
         drifting = ends + self.drift_offset
         cycles = self.mains_frequency * drifting + 0.6 * np.sin(drifting / 15) + 0.07 * np.sin(drifting / 3.7)
-        index = np.linspace(*(cycles * TABLE), last - first, endpoint=False).astype(np.int64) & (TABLE - 1)
-        return index, np.linspace(*self._level(ends), last - first, endpoint=False, dtype=np.float32)
+        places, levels = cycles * TABLE, self._level(ends)
+        index = np.linspace(places[0], places[1], last - first, endpoint=False).astype(np.int64) & (TABLE - 1)
+        return index, np.linspace(levels[0], levels[1], last - first, endpoint=False, dtype=np.float32)
 
     def _level(self, times: Array) -> Array:
         return np.asarray(1 + 0.004 * np.sin((times + self.drift_offset) / 11))

@@ -1,4 +1,4 @@
-"""A forest of extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+"""A forest of extremely randomised trees."""
 
 from typing import Any, Literal
 

@@ -140,7 +140,7 @@ def _machines(kernel: Array, target: Array, cost: float, classes: int) -> tuple[
 
 
 def _coupled(kernel: Array, machines: Mapping[str, Array]) -> Array:
-    """Probabilities from the margins of all pairs (Price, Knerr, Personnaz and Dreyfus 1994)."""
+    """Probabilities from the margins of all pairs: 1 / (1 + the sum of the odds against), normalised."""
     own = [machines["target"] == each for each in range(len(machines["offset"]))]
     pulls = np.stack([kernel[:, rows] @ machines["dual"][rows] for rows in own], axis=1)
     margins = pulls - pulls.swapaxes(1, 2) + machines["offset"]

@@ -155,7 +155,7 @@ def _thresholds(power: Power, level: Array, change: Array, reach: int) -> Array:
 
 def _continues(start: Step, step: Step, total: Array, reach: int, settling: int) -> bool:
     """Whether a step is still part of the event before it."""
-    undone = abs(step.after - start.before) < 0.6 * abs(start.change)
+    undone = start.change * step.change < 0
     if step.start - start.stop <= (2 * reach if undone else reach):
         return True
     if start.change < 0 or not start.lasts or step.start - start.start > settling:

@@ -80,9 +80,10 @@ def _of_one_appliance(label: Label, events: Sequence[Event]) -> list[Mark]:
     heights = levels - levels[lowest]
     least = abs(events[min(lowest, len(events) - 1)].power_change) / 2
     marks, off = [], heights[0] < least
-    for event, before, after in zip(events, heights, heights[1:], strict=False):
+    for k, (event, before, after) in enumerate(zip(events, heights, heights[1:], strict=False)):
+        falls_again = k + 1 < len(events) and events[k + 1].direction == "off"
         # A load drifts while it is on, so its switch-off never quite undoes its switch-on.
-        now_off = event.direction == "off" and after < max(least, 0.15 * before)
+        now_off = event.direction == "off" and after < max(least, 0 if falls_again else 0.15 * before)
         direction = event.direction if off != now_off else "change"
         marks.append(_mark(label, event.time, direction, detected=True))
         off = now_off

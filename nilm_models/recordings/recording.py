@@ -1,6 +1,7 @@
 """A file read as mains voltage and current."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Self
@@ -105,10 +106,16 @@ class Recording:
         return block
 
     def blocks(self) -> Iterator[Array]:
-        """The whole recording as `read_stacked` gives it, in blocks of at least a few cycles."""
+        """The whole recording as `read_stacked` gives it, in blocks. Read nothing else from it meanwhile."""
         length = max(BLOCK_SAMPLES, round(4 * self.period))
-        for start in range(0, self.samples, length):
-            yield self.read_stacked(start, start + length)
+        block = self.read_stacked(0, length)
+        # Decoding releases the interpreter, so the next block is read while the caller works on this one.
+        with ThreadPoolExecutor(1) as reader:
+            for start in range(length, self.samples, length):
+                following = reader.submit(self.read_stacked, start, start + length)
+                yield block
+                block = following.result()
+        yield block
 
     def save(self, target: Path | IO[bytes]) -> None:
         """Keep a copy that `load` opens at once, which a long text file does not."""

@@ -1,11 +1,10 @@
 """Delimited text, LabVIEW's included. It is parsed once, in pieces, into a temporary file of floats."""
 
-import io
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any, AnyStr
 
 import numpy as np
 import polars as pl
@@ -24,24 +23,32 @@ IN_MEMORY_BYTES = 1 << 25
 
 
 def open_text(path: Path) -> Signal:
-    with path.open(encoding=encoding_of(path), errors="replace") as file:
+    encoding = encoding_of(path)
+    with path.open(encoding=encoding, errors="replace") as file:
         lines = _piece(file, HEAD_CHARACTERS).split("\n")
         layout = find_layout(lines)
         if len(layout.columns) > MAX_CHANNELS:
             raise InputError(f"It has more than {MAX_CHANNELS} columns. Save one column a channel.")
-        file.seek(0)
-        for _ in range(layout.skip):
-            file.readline()
+        # Decoding costs a third as much as parsing, and ASCII with line feeds needs none.
+        plain = encoding == "ascii" and file.newlines in ("\n", "\r\n")
+    with path.open("rb") if plain else path.open(encoding=encoding, errors="replace") as body:
         segmented = lines[0].startswith("LabVIEW Measurement")
-        return _spooled(_tables(file, layout, segmented), layout)
+        return _spooled(_tables(_pieces(body, layout.skip), layout, segmented), layout)
 
 
-def _piece(file: IO[str], size: int) -> str:
+def _piece(file: IO[AnyStr], size: int) -> AnyStr:
     """About ``size`` characters of whole lines."""
     text, rest = file.read(size), file.readline(MAX_LINE_CHARACTERS)
     if len(rest) == MAX_LINE_CHARACTERS:
         raise InputError(f"It has a line of over {MAX_LINE_CHARACTERS:,} characters. Save one row a sample.")
     return text + rest
+
+
+def _pieces(file: IO[Any], skip: int) -> Iterator[bytes]:
+    for _ in range(skip):
+        file.readline()
+    while piece := _piece(file, PIECE_CHARACTERS):
+        yield piece if isinstance(piece, bytes) else piece.encode()
 
 
 def _spooled(tables: Iterator[list[Array]], layout: Layout) -> Signal:
@@ -84,14 +91,15 @@ def _past_midnight(seconds: Array, clock: Clock) -> Array:
     return np.unwrap(np.r_[clock.last if clock.count else seconds[0], seconds], period=86_400)[1:]
 
 
-def _tables(file: IO[str], layout: Layout, segmented: bool) -> Iterator[list[Array]]:
+def _tables(pieces: Iterator[bytes], layout: Layout, segmented: bool) -> Iterator[list[Array]]:
     """The columns of each piece. Words may follow the samples, but not stand among them."""
     line, footer = layout.skip + 1, None
-    while text := _piece(file, PIECE_CHARACTERS):
-        table = _parse_regular(text, layout)
+    for piece in pieces:
+        table = _parse_regular(piece, layout)
         if table is not None:
             words, last, lines = None, line, len(table[0])
         else:
+            text = piece.decode(errors="replace").replace("\r\n", "\n")
             table, words, last = _parse_irregular(text, layout, line)
             lines = text.count("\n")
         footer = footer or (None if segmented else words)
@@ -108,12 +116,12 @@ def _damaged(line: int, text: str) -> InputError:
     )
 
 
-def _parse_regular(text: str, layout: Layout) -> list[Array] | None:
+def _parse_regular(piece: bytes, layout: Layout) -> list[Array] | None:
     """The quick way, for a piece in which every line is a row of plain numbers."""
     if layout.stamp_column is None:
         with suppress(pl.exceptions.PolarsError):
             frame = pl.read_csv(
-                io.BytesIO(text.encode()),
+                piece,
                 has_header=False,
                 separator=layout.separator,
                 decimal_comma=layout.decimal_comma,

@@ -60,21 +60,23 @@ def _numeric(row: Row) -> tuple[int, ...]:
 
 
 def find_layout(lines: list[str]) -> Layout:
-    filled = [line for line in lines if line.strip(' \t;,|"')]
-    later = filled[len(filled) // 2 :]
-    sample = later[:: max(1, len(later) // SAMPLED_ROWS)]
+    later = lines[len(lines) // 2 :]
+    spread = later[:: len(later) // SAMPLED_ROWS | 1]
+    sample = [line for line in spread if line.strip(' \t;,|"')]
     separator = _separator(sample)
     rows = [split(line, separator) for line in sample]
-    columns = Counter(map(_numeric, rows)).most_common(1)[0][0] if rows else ()
+    # A column that is numbers only in part is kept, so that its other cells are reported and not passed over.
+    counts = Counter(k for row in rows for k in _numeric(row))
+    columns = tuple(sorted(k for k, count in counts.items() if count > max(counts.values()) / 5))
     if not columns:
         raise InputError("It has no columns of numbers. Save one row a sample and one column a channel.")
-    rows = [row for row in rows if _numeric(row) == columns]
+    rows = [row for row in rows if len(row) > columns[-1]]
     skip = _first_sample(lines, separator, columns)
     names, units = _header(lines[:skip], separator, columns)
     stamps = (k for k, cell in enumerate(rows[0]) if re.search(TIME_OF_DAY, cell))
     return Layout(
         separator=separator,
-        decimal_comma=_has_decimal_commas([[row[k] for row in rows] for k in columns]),
+        decimal_comma=_has_decimal_commas([[row[k] for row in rows if _numeric([row[k]])] for k in columns]),
         skip=skip,
         width=max(map(len, rows)),
         columns=list(columns),
@@ -122,6 +124,12 @@ def _first_sample(lines: list[str], separator: str, columns: tuple[int, ...]) ->
             start, run = number if start is None else start, run + 1
             if run == 5:
                 break
+        elif (
+            start is None
+            and len(row) > columns[-1]
+            and sum("." in row[k] for k in numeric & set(columns)) > 1
+        ):
+            start = number  # A damaged first row, which must not pass for the header.
         elif any(row) and not numeric:
             start, run = None, 0
     return start or 0

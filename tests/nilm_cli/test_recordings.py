@@ -1,0 +1,32 @@
+import pytest
+
+from nilm_models.events import EventSet
+from tests.support.command import nilm_arena, nilm_arena_json
+from tests.support.waveforms import switched, write_csv, write_switched
+
+
+def test_inspect_asks_for_the_rate_and_then_gives_levels_and_events(tmp_path):
+    volts, amps = switched()
+    path = write_csv(tmp_path / "run.csv", header=False, a=volts / 100, b=amps / 10)
+    refused = nilm_arena("inspect", path, "--json")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "run.csv" in refused.stderr
+    assert "--rate" in refused.stderr
+    found = nilm_arena_json("inspect", path, "--rate", 2000, "--voltage-scale", 100, "--current-scale", 10)
+    keys = "sample_rate", "samples", "mains_frequency", "voltage_rms", "current_rms"
+    assert [found[key] for key in keys] == pytest.approx([2000, 6000, 50, volts.std(), amps.std()], rel=0.01)
+    assert [(round(event["time"], 1), event["direction"]) for event in found["events"]] == [(1, "on")]
+
+
+def test_inspect_says_what_it_chose(tmp_path):
+    done = nilm_arena("inspect", write_switched(tmp_path / "run.csv", size=-1))
+    assert "The voltage is 'voltage'" in done.stdout
+    assert "the current is reversed" in done.stdout
+
+
+def test_convert_writes_an_event_set_and_says_what_it_chose(tmp_path):
+    write_switched(tmp_path / "data/Fan/a.csv")
+    write_switched(tmp_path / "data/Iron/b.csv", size=4)
+    done = nilm_arena("convert", tmp_path / "data", tmp_path / "out.npz")
+    assert EventSet.load(tmp_path / "out.npz").classes == ["Fan", "Iron"]
+    assert "each file's folder is its class" in done.stderr

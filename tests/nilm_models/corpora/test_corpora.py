@@ -1,0 +1,118 @@
+"""Each importer meets its corpus's real metadata, with simulated waveforms in the published layout."""
+
+import shutil
+
+import numpy as np
+import pytest
+from nptdms import ChannelObject, TdmsWriter
+
+from nilm_models.recordings import import_data, load_data
+from tests.support.needs import real_data
+from tests.support.waveforms import assert_is_the_load, switched, write_csv, write_flac
+
+
+def with_metadata(folder, *names):
+    for name in names:
+        shutil.copyfile(source := real_data("corpus-metadata") / name, folder / source.name)
+
+
+def write_plaid(path, **options):
+    volts, amps = switched(30_000, hertz=60, **{"seconds": 1, "on": 0.1} | options)
+    write_csv(path, header=False, current=amps, voltage=volts * 120 / 230)
+
+
+def test_plaid_houses_of_2014_and_2017_stay_apart(tmp_path):
+    with_metadata(tmp_path, "plaid/meta_2014.json", "plaid/meta_2017.json")
+    for number in (1, 1075):
+        write_plaid(tmp_path / f"2017/{number}.csv")
+    events = load_data(tmp_path)
+    assert events.label.tolist() == ["Compact Fluorescent Lamp", "Incandescent Light Bulb"]
+    assert len(set(events.columns["house"])) == 2
+    assert_is_the_load(events.cycles)
+
+
+def test_the_parts_of_plaid_2018_keep_their_own_numbering(tmp_path):
+    with_metadata(tmp_path, "plaid/metadata_aggregated.json", "plaid/metadata_submetered.json")
+    write_plaid(tmp_path / "submetered_new/1.csv")
+    write_plaid(tmp_path / "aggregated/0.csv")
+    (volts, fan), (_, vacuum) = (
+        switched(30_000, 8, on / 30_000, off / 30_000, 60, size)
+        for on, off, size in ((37_043, 204_316, 1), (89_785, 169_374, 5))
+    )
+    write_csv(tmp_path / "aggregated/1.csv", header=False, current=fan + vacuum, voltage=volts)
+    imported = import_data(tmp_path)
+    assert imported.events.label.tolist() == ["Fan", "Vacuum", "Vacuum", "Fan", "Compact Fluorescent Lamp"]
+    assert [drop.recording for drop in imported.dropped] == ["aggregated/0.csv"]
+    assert_is_the_load(imported.events.cycles[1:3], size=5)
+
+
+def test_cooll_is_scaled_and_a_dead_voltage_dropped(tmp_path):
+    with_metadata(tmp_path, "cooll/scaleFactors.txt", "cooll/appliances_and_action_delays.txt")
+    volts, amps = switched(10_000, seconds=6, off=5)
+    for number, alive in ((1, 1), (141, 0)):
+        write_flac(tmp_path / f"current/scenarioC1_{number}.flac", 10_000, amps / 22.171)
+        write_flac(tmp_path / f"voltage/scenarioV1_{number}.flac", 10_000, alive * volts / 337.1602)
+    imported = import_data(tmp_path)
+    assert imported.events.columns["device"].tolist() == ["Drill 1"] * 2
+    assert [drop.recording for drop in imported.dropped] == ["current/scenarioC1_141.flac"]
+    assert_is_the_load(imported.events.cycles)
+
+
+def test_whited_merges_spellings_kits_and_mains_frequencies(tmp_path):
+    for name, hertz, volt, amp in (
+        ("DATEN/HairDryer_A_r1_MK1_20150101120000", 50, 1033.64, 61.4835),
+        ("DATEN/Hairdryer_B_r8_MK2_20160101120000", 60, 861.15, 60.2),
+        ("DATEN/notUsed/Fan_C_r1_MK1_20150101120000", 50, 1033.64, 61.4835),
+    ):
+        volts, amps = switched(44_100, seconds=2, on=0.1, hertz=hertz)
+        write_flac(tmp_path / f"{name}.flac", 44_100, volts / volt, amps / amp)
+    events = load_data(tmp_path)
+    assert (len(events), len(events.classes), events.columns["house"].tolist()) == (2, 1, ["r1", "r8"])
+    assert_is_the_load(events.cycles)
+
+
+def test_lilacd_takes_the_order_from_the_name_and_reports_a_wrong_count(tmp_path):
+    (volts, first), (_, second) = (switched(50_000, 17, on, on + 10, size=on, phases=3) for on in (1, 6))
+    rows = zip(
+        ["U1", "U2", "U3", "I1", "I2", "I3"], np.vstack([volts, first + second], dtype="f4"), strict=True
+    )
+    (tmp_path / "Double").mkdir()
+    with TdmsWriter(path := tmp_path / "Double/Halogen_Kettle_2121.tdms") as writer:
+        writer.write_segment([ChannelObject("data", *row) for row in rows])
+    path.with_name("Kettle_Bulb_RC106_123.tdms").symlink_to(path)
+    imported = import_data(tmp_path)
+    assert imported.events.label.tolist() == ["Kettle", "Bulb", "Kettle", "Bulb"]
+    assert "promises 3 on" in imported.dropped[0].reason
+    assert_is_the_load(imported.events.cycles[::2])
+
+
+def test_ukdale_labels_only_what_one_submeter_explains(tmp_path):
+    with_metadata(tmp_path, "ukdale/building2.yaml")
+    began, (volts, amps) = 1_400_000_000, switched(16_000, seconds=40, on=10, size=6)
+    amps += switched(16_000, seconds=40, on=30)[1]
+    path = tmp_path / f"house_2/2014/wk20/vi-{began}_500000.flac"
+    write_flac(path, 16_000, volts / (2e-7 * 2**31), amps / (5e-8 * 2**31))
+    calibration = "[Calibration]\nvolts_per_adc_step = 2e-07\namps_per_adc_step = 5e-08\n"
+    (tmp_path / "calibration_house_2.cfg").write_text(calibration)
+    (tmp_path / "house_2/labels.dat").write_text("1 aggregate\n2 laptop\n8 kettle\n")
+    for channel, watts in ((1, 1800), (2, 0), (8, 1800)):
+        lines = (f"{began + t} {watts * (t > 10)}\n" for t in range(-6000, 6000, 6))
+        (tmp_path / f"house_2/channel_{channel}.dat").write_text("".join(lines))
+    imported = import_data(tmp_path)
+    assert (imported.events.label.tolist(), len(imported.dropped)) == (["kettle"], 1)
+    assert imported.events.columns["time"][0] == pytest.approx(began + 10.5, abs=0.05)
+    assert_is_the_load(imported.events.cycles, size=6)
+
+
+def test_a_folder_of_cut_arrays_is_an_event_set(tmp_path):
+    volts, amps = switched(50_000, seconds=0.02, on=0, phases=3)
+    for name, array in {
+        "voltage": [volts] * 2,
+        "current": [amps] * 2,
+        "labels": [3, 4],
+        "states": [1, 0],
+    }.items():
+        np.save(tmp_path / f"{name}.npy", array)
+    events = load_data(tmp_path)
+    assert (events.cycles.sample_rate, events.columns["direction"].tolist()) == (50_000, ["on", "off"])
+    assert_is_the_load(events.cycles)

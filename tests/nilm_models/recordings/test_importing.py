@@ -1,0 +1,76 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from nilm_models.errors import InputError
+from nilm_models.quality import report
+from nilm_models.recordings import ImportOptions, import_data, load_data
+from tests.support.needs import real_data
+from tests.support.waveforms import assert_is_the_load, write_switched
+
+SCOPE_MEDIANS = {
+    "Halogen Lamp": (222.9, 0.183, 40),
+    "Kettle": (223.0, 8.621, 1920),
+    "Heater": (222.0, 5.330, 1183),
+    "Monitor": (223.2, 0.131, 11.4),
+    "Vacuum Cleaner": (221.7, 1.687, 369),
+    "Laptop": (222.6, 0.344, 34),
+}
+
+
+def test_scope_captures_give_their_known_levels():
+    events = load_data(real_data("scope-loads.zip"))
+    assert (len(events), events.cycles.units) == (60, "si")
+    for label, expected in SCOPE_MEDIANS.items():
+        volts, amps = (
+            events.cycles.voltage[events.label == label],
+            events.cycles.current[events.label == label],
+        )
+        found = np.median([volts.std(axis=2), amps.std(axis=2), (volts * amps).mean(axis=2)], axis=(1, 2))
+        assert found == pytest.approx(expected, rel=0.02)
+
+
+def test_real_switch_ons_import_alike_from_folder_and_zip_and_show_their_wrong_label(tmp_path):
+    events = load_data(folder := real_data("switch-on"))
+    assert (len(events), len(set(events.columns["house"])), events.cycles.units) == (39, 3, "uncalibrated")
+    assert load_data(shutil.make_archive(tmp_path / "all", "zip", folder)).content_hash == events.content_hash
+    assert len(load_data(folder, ImportOptions(keep_changes=True))) == 54
+    suspects = [
+        row for finding in report(events).findings if finding.kind == "label" for row in finding.events
+    ]
+    assert events.columns["recording"][suspects].tolist() == ["0212_1400/Monitor.flac"]
+
+
+def test_folders_label_recordings_of_any_rate_and_bad_files_are_named(tmp_path):
+    write_switched(tmp_path / "Kettle/a.csv")
+    write_switched(tmp_path / " kettle/b.csv", rate=5000)
+    write_switched(tmp_path / "Fan/steady.csv", on=0)
+    write_switched(tmp_path / "Fan/idle.csv", size=0)
+    (tmp_path / "Fan/broken.flac").write_bytes(b"not audio")
+    imported = import_data(tmp_path)
+    assert (len(imported.events), len(imported.events.classes), imported.events.cycles.samples) == (3, 2, 40)
+    assert [drop.recording for drop in imported.dropped] == ["Fan/broken.flac", "Fan/idle.csv"]
+    assert_is_the_load(imported.events.cycles)
+
+
+def test_a_sheet_may_name_files_loosely_but_not_ambiguously(tmp_path):
+    for name in ("x/a.csv", "y/a.csv", "y/b.csv"):
+        write_switched(tmp_path / name)
+    (sheet := tmp_path / "sheet.csv").write_text("file,label\nC:\\data\\x\\A.csv,Fan\nb,Lamp\ngone.csv,Fan\n")
+    imported = import_data(tmp_path)
+    assert imported.events.columns["recording"].tolist() == ["x/a.csv", "y/b.csv"]
+    assert [drop.recording for drop in imported.dropped] == ["gone.csv", "y/a.csv"]
+    for rows, message in (
+        ("a.csv,Fan", r"sheet\.csv: Row 2.*could be"),
+        ("b,Fan\nb,Lamp", "Row 3 labels 'b' again"),
+    ):
+        sheet.write_text(f"file,label\n{rows}\n")
+        with pytest.raises(InputError, match=message):
+            import_data(tmp_path)
+
+
+def test_recordings_without_labels_are_refused(tmp_path):
+    write_switched(tmp_path / "a.csv")
+    with pytest.raises(InputError, match="no labels"):
+        import_data(tmp_path)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from nilm_models.recordings import Reading, inspect_file, probe
+from tests.support.waveforms import switched, write_csv, write_flac
+
+VOLTS, AMPS = switched()
+
+
+def test_counts_with_offsets_and_a_reversed_clamp_are_ordinary(tmp_path):
+    path = write_csv(tmp_path / "a.csv", a=np.round(2048 - 300 * AMPS), b=np.round(2048 + 5 * VOLTS))
+    assert inspect_file(path).units == "uncalibrated"
+    found = inspect_file(path, Reading(voltage_scale=1 / 5, current_scale=1 / 300))
+    assert (found.voltage_channels, found.reversed, found.units) == ([1], True, "si")
+    assert found.events[0].power_change == pytest.approx(325 * np.cos(0.4), rel=0.01)
+
+
+def test_a_stated_polarity_is_kept(tmp_path):
+    path = write_csv(tmp_path / "a.csv", a=VOLTS, b=-AMPS)
+    assert inspect_file(path, Reading(polarity="as-wired")).active_power < 0
+
+
+def test_two_like_sines_raise_a_question(tmp_path):
+    found = probe(write_csv(tmp_path / "a.csv", CH1=VOLTS / 200, CH2=VOLTS / 900))
+    assert "voltage" in [question.field for question in found.proposal.questions]
+
+
+def test_three_phases_are_paired(tmp_path):
+    volts, amps = switched(phases=3)
+    columns = {f"c{k}": x for k, x in enumerate(np.stack([volts, amps], axis=1).reshape(6, -1))}
+    wiring = probe(write_csv(tmp_path / "a.csv", **columns)).proposal.wiring
+    assert (wiring.voltage, wiring.current) == ([0, 2, 4], [1, 3, 5])
+
+
+@pytest.mark.parametrize("full_scale", [1, 2**23])
+def test_scales_of_audio_may_be_for_counts_or_for_full_scale(tmp_path, full_scale):
+    path = write_flac(tmp_path / "a.flac", 2000, VOLTS / 400, AMPS / 10)
+    found = inspect_file(path, Reading(voltage_scale=400 / full_scale, current_scale=10 / full_scale))
+    assert (found.voltage_rms, found.current_rms) == pytest.approx((VOLTS.std(), AMPS.std()), rel=0.01)
+
+
+def test_like_files_share_a_key(tmp_path):
+    def key(name, **options):
+        return probe(write_csv(tmp_path / name, **options)).like_key
+
+    assert key("a.csv", v=VOLTS, i=AMPS) == key("b.csv", v=VOLTS, i=3 * AMPS) != key("c.csv", i=AMPS, v=VOLTS)

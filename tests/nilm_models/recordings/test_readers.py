@@ -1,0 +1,151 @@
+import h5py
+import numpy as np
+import polars as pl
+import pytest
+import soundfile
+from nptdms import ChannelObject, TdmsWriter
+from scipy.io import savemat
+
+from nilm_models.errors import InputError
+from nilm_models.recordings import Reading, inspect_file, open_recording, probe
+from nilm_models.recordings.readers import text
+from tests.support.needs import real_data
+from tests.support.waveforms import switched, write_switched
+
+(VOLTS,), (AMPS,) = switched()
+TIME = np.arange(len(VOLTS)) / 2000
+
+
+@pytest.mark.parametrize(
+    ("name", "channels", "samples", "rate"),
+    [
+        ("rigol.csv", 2, 12_000, 500e6),
+        ("keysight.csv", 2, 2000, 1e9),
+        ("F0000CH1.CSV", 2, 2500, 100e3),
+        ("F0000CH2.CSV", 2, 2500, 100e3),
+        ("cr-line-ends.csv", 1, 10_000, 1000),
+        ("short.lvm", 2, 10, 25_600),
+        ("multi-channel.lvm", 3, 16_384, 1024),
+        ("big-endian.tdms", 2, 3500, 1000),
+        ("current-only.txt", 1, 12_800, None),
+    ],
+)
+def test_files_of_other_signals_are_read_and_then_turned_down(name, channels, samples, rate):
+    found = probe(real_data("instrument-files") / name)
+    assert (len(found.channels), found.samples) == (channels, samples)
+    assert found.sample_rate == (rate and pytest.approx(rate, rel=1e-3))
+    assert any(
+        why in found.proposal.problem for why in ("no voltage", "no mains", "less than one mains cycle")
+    )
+
+
+def test_a_rate_that_the_file_lacks_is_asked_for():
+    path = real_data("instrument-files") / "space-separated-counts.txt"
+    with pytest.raises(InputError, match=r"--rate.*10,000 if the mains is 50 Hz"):
+        open_recording(path)
+    found = inspect_file(path, Reading(sample_rate=10_000))
+    assert (found.samples, found.voltage_channels, found.current_channels) == (60_000, [0], [1])
+    assert found.units == "uncalibrated"
+
+
+def hdf5(path):
+    with h5py.File(path, "w") as file:
+        file["run/data"] = np.c_[AMPS, VOLTS]
+        file["run"].attrs["sample_rate"] = 2000
+
+
+def tdms(path):
+    with TdmsWriter(path) as writer:
+        pairs = (("I", AMPS), ("U", VOLTS))
+        writer.write_segment([ChannelObject("data", *pair, {"wf_increment": 0.0005}) for pair in pairs])
+
+
+WRITERS = {
+    "h5": hdf5,
+    "tdms": tdms,
+    "mat": lambda path: savemat(path, {"run": {"v": VOLTS, "i": AMPS}, "Fs": 2000}),
+    "npz": lambda path: np.savez(path, voltage=VOLTS, current=AMPS, sample_rate=2000),
+    "npy": lambda path: np.save(path, np.stack([TIME, VOLTS, AMPS])),
+    "parquet": lambda path: pl.DataFrame({"time_ms": TIME * 1000, "a": VOLTS, "b": AMPS}).write_parquet(path),
+    "wav": lambda path: soundfile.write(path, np.c_[VOLTS, AMPS], 2000, "FLOAT"),
+}
+
+
+def assert_reads_clean(path):
+    with open_recording(path) as recording:
+        assert (recording.samples, recording.sample_rate) == (len(VOLTS), pytest.approx(2000))
+        np.testing.assert_allclose(np.vstack(recording.read(0, len(VOLTS))), [VOLTS, AMPS], atol=1e-4)
+        np.testing.assert_allclose(recording.read(2500, 2510)[1][0], AMPS[2500:2510], atol=1e-4)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_each_format_gives_the_samples_and_a_damaged_one_a_message(tmp_path, suffix):
+    WRITERS[suffix](path := tmp_path / f"run.{suffix}")
+    assert_reads_clean(path)
+    path.write_bytes(b"x" * 300)
+    with pytest.raises(InputError, match="damaged"):
+        probe(path)
+
+
+def stamped(content):
+    rows = [line.partition(",") for line in content.splitlines()[1:]]
+    return "\n".join(f"2024-01-02 10:00:{float(time):07.4f},{rest}" for time, _, rest in rows).encode()
+
+
+SAVED = {
+    "Windows": lambda s: s.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Unicode text": lambda s: s.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "German": lambda s: ("Messung Küche\n" + s.replace(",", ";").replace(".", ",")).encode("cp1252"),
+    "quoted decimal commas": lambda s: (
+        ('"' + s.replace(",", '";"').replace("\n", '"\n"')[:-1]).replace(".", ",").replace(";", ",").encode()
+    ),
+    "aligned": lambda s: ("  " + s.replace(",", "   ").replace("\n", " \n  ")).encode(),
+    "empty rows and a footer": lambda s: (s.replace("\n1.0", "\n,,\n\n1.0") + "End of data\n").encode(),
+    "times of day": stamped,
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_text_as_people_save_it_gives_the_clean_samples(tmp_path, monkeypatch, way):
+    monkeypatch.setattr(text, "PIECE_CHARACTERS", 50_000)
+    path = write_switched(tmp_path / "run.csv")
+    path.write_bytes(SAVED[way](path.read_text()))
+    assert_reads_clean(path)
+
+
+@pytest.mark.parametrize("row", ["2.0,#N/A,1", "2.0,1", "2.0,1,2,3", "overflow", "2.0,nan,1"])
+def test_a_damaged_row_is_named(tmp_path, monkeypatch, row):
+    monkeypatch.setattr(text, "PIECE_CHARACTERS", 50_000)
+    lines = write_switched(path := tmp_path / "run.csv").read_text().splitlines()
+    path.write_text("\n".join([*lines[:4001], row, *lines[4002:]]))
+    with pytest.raises(InputError, match="Line 4,002"):
+        probe(path)
+
+
+def test_a_damaged_first_row_is_not_taken_for_the_header(tmp_path):
+    path = write_switched(tmp_path / "run.csv")
+    path.write_text(path.read_text().replace("0.00000", "n/a", 1))
+    with pytest.raises(InputError, match="Line 2 "):
+        probe(path)
+
+
+def test_a_gap_in_time_is_not_read_over(tmp_path):
+    lines = write_switched(path := tmp_path / "run.csv").read_text().splitlines()
+    path.write_text("\n".join(lines[:3001] + lines[3100:]))
+    with pytest.raises(InputError, match="row 3,001"):
+        open_recording(path)
+
+
+def test_hdf5_never_reads_other_files(tmp_path):
+    hdf5(other := tmp_path / "other.h5")
+    with h5py.File(tmp_path / "link.h5", "w") as file:
+        file["data"] = h5py.ExternalLink(str(other), "run/data")
+    with h5py.File(tmp_path / "stored.h5", "w") as file:
+        file.create_dataset("data", (100, 2), "u1", external=[(str(other), 0, 200)])
+    with h5py.File(tmp_path / "virtual.h5", "w") as file:
+        layout = h5py.VirtualLayout((6000, 2), float)
+        layout[:] = h5py.VirtualSource(str(other), "run/data", (6000, 2))
+        file.create_virtual_dataset("data", layout)
+    for name, message in (("link", "no waveform"), ("stored", "other files"), ("virtual", "other files")):
+        with pytest.raises(InputError, match=message):
+            probe(tmp_path / f"{name}.h5")

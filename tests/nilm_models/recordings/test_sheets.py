@@ -1,0 +1,76 @@
+import openpyxl
+import pytest
+
+from nilm_models.errors import InputError
+from nilm_models.recordings import Event, Label, match_labels, read_sheet
+
+CLEAN = "file,label,time,current_scale\na.csv,Café,1.25,10\nb.csv,Kettle,20.5,0.5\n"
+ROWS = [("a.csv", "Café", 1.25, 10), ("b.csv", "Kettle", 20.5, 0.5)]
+
+
+def rows_of(path):
+    return [(r.file, r.label.label, r.label.time, r.reading.current_scale) for r in read_sheet(path).rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        ("sep=;\n" + CLEAN.replace(",", ";").replace("1.25", "1,25").replace("0.5", "0,5")).encode("cp1252"),
+        ("Our labels,,,\n\n" + CLEAN.replace(",", " , ") + ",,,\n").encode(),
+        CLEAN.replace("file,label,time", "File name,Appliance,Time (s)")
+        .replace("20.5", "0:00:20.5")
+        .encode(),
+    ],
+)
+def test_a_sheet_as_people_save_it_gives_the_clean_rows(tmp_path, content):
+    (path := tmp_path / "labels.csv").write_bytes(content)
+    assert rows_of(path) == ROWS
+
+
+def test_a_workbook_gives_the_same_rows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes first"])
+    sheet = book.create_sheet()
+    for row in [["Title"], [], CLEAN.split()[0].split(","), *ROWS]:
+        sheet.append(row)
+    book.save(path := tmp_path / "labels.xlsx")
+    assert rows_of(path) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("file,kind\na,b", "'file' and 'label'"),
+        ("file;label;current_scale\na;b;1,000", "Row 2.*thousands"),
+        ("file,label,sample\na,b,1.5E+05", "Row 2.*whole number"),
+        ("file,label,direction\na,b,up", "Row 2.*'on'"),
+        ("file,label\na,Fan, large", "Row 2 has more cells"),
+        ('file,label\na,"Fan\nb,Lamp\nc,Oven', "Row 2 opens a quotation"),
+        ("file,label,current_scale\na,b,0", "Row 2.*current_scale"),
+    ],
+)
+def test_a_doubtful_sheet_is_refused_with_its_row(tmp_path, content, message):
+    (path := tmp_path / "labels.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_sheet(path)
+
+
+def steps(*changes):
+    return [
+        Event(time=10 * k, direction="on" if change > 0 else "off", power_change=change)
+        for k, change in enumerate(changes, 1)
+    ]
+
+
+def test_labels_take_the_nearest_event_and_the_rest_stay_apart():
+    labels = [Label(label="Fan", sample=10_300), Label(label="Lamp", time=15)]
+    marks = match_labels(labels, steps(50, 80), 1000)
+    expected = [(10, "Fan", True), (15, "Lamp", False), (20, None, True)]
+    assert [(mark.time, mark.label, mark.detected) for mark in marks] == expected
+
+
+def test_steps_of_a_running_appliance_are_changes():
+    marks = match_labels([Label(label="Oven")], steps(50, 900, -900, -48, 50), 1000)
+    assert [mark.direction for mark in marks] == ["on", "change", "change", "off", "on"]

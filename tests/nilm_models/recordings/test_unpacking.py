@@ -1,0 +1,50 @@
+import io
+import zipfile
+
+import pytest
+
+from nilm_models.errors import InputError
+from nilm_models.recordings import unpack
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def unzip(tmp_path):
+    def run(content, **limits):
+        (tmp_path / "upload.zip").write_bytes(content)
+        return unpack(tmp_path / "upload.zip", tmp_path, **limits)
+
+    return run
+
+
+def test_inner_zips_are_folders_and_clutter_is_passed_over(unzip):
+    upload = unzip(zipped({"a\\b.csv": "1", "__MACOSX/._b.csv": "", "in.zip": zipped({"c.csv": "2"})}))
+    assert {name: path.read_text() for name, path in upload.files.items()} == {
+        "a/b.csv": "1",
+        "in/c.csv": "2",
+    }
+
+
+def test_a_damaged_member_is_named_and_the_others_kept(unzip):
+    upload = unzip(zipped({"a.csv": "sound", "b.csv": "spoilt"}).replace(b"spoilt", b"spoiLt"))
+    assert (list(upload.files), [drop.recording for drop in upload.dropped]) == (["a.csv"], ["b.csv"])
+
+
+def test_limits_and_paths_are_checked(unzip):
+    nested = b""
+    for _ in range(5):
+        nested = zipped({"in.zip": nested})
+    for content, message in [
+        (zipped({"../a.csv": "1"}), "outside the zip"),
+        (zipped({"a.csv": "0" * 5000}), "unpacks to more than"),
+        (nested, "nests zips"),
+        (zipped({"a.csv": "1"})[:-30], "cut short"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            unzip(content, max_bytes=4000)

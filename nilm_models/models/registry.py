@@ -88,7 +88,9 @@ def config_keys(text: str) -> dict[str, Any]:
     except InputError:
         raise
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"The config is not valid YAML or JSON: {error}", "config") from error
+        mark = getattr(error, "problem_mark", None)
+        problem = f"line {mark.line + 1}, {getattr(error, 'problem', '')}" if mark else error
+        raise InputError(f"The config is not valid YAML or JSON: {problem}.", "config") from error
     if not isinstance(data, dict):
         raise InputError("A config must be a set of keys, such as 'preset: dro-edm'.", "config")
     return dict(json.loads(json.dumps(data, default=str, skipkeys=True)))

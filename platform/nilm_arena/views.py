@@ -1,13 +1,14 @@
 """The pages that belong to no one app."""
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.leaderboards.ranking import Leaderboard
 from nilm_arena.submissions.activity import activity
+from nilm_arena.submissions.models import Board, Score
 from nilm_models.models.registry import presets
 from nilm_models.models.settings import settings_of
 
@@ -20,8 +21,9 @@ def page_of(request: HttpRequest, rows: QuerySet) -> Page:
 
 def home(request: HttpRequest) -> HttpResponse:
     benchmarks = Benchmark.objects.visible_to(request.user).with_datasets()
-    entries = Count("scores", filter=Q(scores__sealed=False) & ~Q(scores__board=""))
-    busiest = list(benchmarks.annotate(entries=entries).order_by("-entries", "id")[:7])
+    listed = Score.objects.filter(benchmark=OuterRef("pk"), sealed__in=[False], board=Board.VERIFIED)
+    entries = Subquery(listed.values("benchmark").annotate(count=Count("*")).values("count"))
+    busiest = list(benchmarks.order_by(entries.desc(nulls_last=True), "id")[:7])
     context: dict[str, object] = {"others": busiest[1:]}
     if busiest:
         board = Leaderboard(busiest[0])

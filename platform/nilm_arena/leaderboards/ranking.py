@@ -1,17 +1,19 @@
 """The leaderboard. The page, the API and the exports all read it from here, so they cannot disagree.
 
-A page costs the same few queries whatever the number of entries: ranks are counted on an index, and the test
+A page costs the same few queries whatever the number of entries: ranks are read off an index, and the test
 against the leader needs only the leader and the rows shown.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, Window
+from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.submissions.attempts import attempts_by_user
 from nilm_arena.submissions.models import Board, Score, Submission
 from nilm_models.evaluation.uncertainty import ALPHA, paired_p_value
 
@@ -55,21 +57,19 @@ class Leaderboard:
         scores = self._part.filter(~Q(board=""), **{key: value for key, value in wanted.items() if value})
         if best_per_user:
             place = Window(RowNumber(), partition_by=[F(f"{ENTRY}user"), F("board")], order_by=BEST_FIRST)
-            scores = Score.objects.filter(pk__in=scores.annotate(place=place).filter(place=1).values("pk"))
+            best = scores.annotate(place=place).filter(place=1).values_list("pk", flat=True)
+            scores = Score.objects.filter(pk__in=list(best))
         return scores.order_by(*SORTS[sort or "score"], *BEST_FIRST).only("id")
 
     def rows(self, scores: Iterable[Score]) -> list[Row]:
+        """The scores with their entries and ranks. Their ``details`` load only when they are read."""
         order = [score.pk for score in scores]
-        better = self._part.filter(board=OuterRef("board"), standing__gt=OuterRef("standing"))
-        count = Subquery(
-            better.annotate(n=Func("id", function="COUNT")).values("n"), output_field=IntegerField()
-        )
         bulky = [f"result__{field}" for field in ("attention", "robustness", "versions", "notes")]
-        loaded = (
-            Score.objects.select_related(f"{ENTRY}user").defer(*bulky).annotate(better=count).in_bulk(order)
-        )
-        attempts = self._attempts({score.result.submission.user_id for score in loaded.values()})
-        return [self._row(loaded[pk], attempts) for pk in order if pk in loaded and loaded[pk].board]
+        loaded = Score.objects.select_related(f"{ENTRY}user").defer("details", *bulky).in_bulk(order)
+        listed = [loaded[pk] for pk in order if pk in loaded and loaded[pk].board]
+        ranks = self._ranks(listed)
+        attempts = attempts_by_user(self.benchmark, {score.result.submission.user_id for score in listed})
+        return [self._row(score, ranks[score.pk], attempts) for score in listed]
 
     def top(self, count: int, board: str = Board.VERIFIED) -> list[Row]:
         return self.rows(self.scores(board)[:count])
@@ -82,11 +82,17 @@ class Leaderboard:
     def _leaders(self) -> dict[str, Score | None]:
         return {board: self._part.filter(board=board).order_by(*BEST_FIRST).first() for board in Board.values}
 
-    def _attempts(self, users: set[int]) -> dict[int, int]:
-        entries = self.benchmark.submissions.counted().filter(user__in=users)
-        return dict(entries.order_by().values_list("user").annotate(Sum("attempts")))
+    def _ranks(self, scores: list[Score]) -> dict[int, int]:
+        """One more than the number of better scores on the same board."""
+        ranks = {}
+        for board in {score.board for score in scores}:
+            own = [score for score in scores if score.board == board]
+            rivals = self._part.filter(board=board, standing__gte=min(score.standing for score in own))
+            standings = sorted(rivals.values_list("standing", flat=True))
+            ranks |= {score.pk: 1 + len(standings) - bisect_right(standings, score.standing) for score in own}
+        return ranks
 
-    def _row(self, score: Score, attempts: dict[int, int]) -> Row:
+    def _row(self, score: Score, rank: int, attempts: dict[int, int]) -> Row:
         entry, leader = score.result.submission, self._leaders[score.board] or score
         units = self.benchmark.sealed_units if score.sealed else self.benchmark.units
         difference = (leader.standing - score.standing) / 1e9
@@ -94,7 +100,7 @@ class Leaderboard:
             difference, leader.resampled, score.resampled, units, self.sizes[score.board]
         )
         return Row(
-            rank=score.better + 1,  # type: ignore[attr-defined]
+            rank=rank,
             entry=entry,
             score=score,
             tied_with_leader=p_value >= ALPHA,

@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 from nilm_arena.accounts.models import signed_in
 from nilm_arena.benchmarks.views import visible_benchmark
 from nilm_arena.errors import shown_as_message, shown_on
+from nilm_arena.submissions.attempts import attempts_left
 from nilm_arena.submissions.forms import WAYS, PresetForm
 from nilm_arena.submissions.models import Submission
-from nilm_arena.submissions.submitting import attempts_left, submit, submit_baselines
+from nilm_arena.submissions.submitting import submit, submit_baselines
 
 
 @login_required

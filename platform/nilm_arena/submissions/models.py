@@ -41,10 +41,6 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
     def owned_by(self, user: Visitor) -> "SubmissionQuerySet":
         return self.filter(user=user.pk or 0)
 
-    def counted(self) -> "SubmissionQuerySet":
-        """Those that cost their attempts. A failure of ours costs none."""
-        return self.filter(run__our_fault=False)
-
     def with_results(self) -> "SubmissionQuerySet":
         benchmarks = models.Prefetch("benchmark", Benchmark.objects.with_datasets())
         return self.select_related("user", "run", "result").prefetch_related(benchmarks, "result__scores")
@@ -78,7 +74,7 @@ class Submission(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["benchmark", "user", "created"])]
+        indexes = [models.Index(fields=["benchmark", "user", "attempts"], name="attempts_by_user")]
         constraints = [
             models.UniqueConstraint(
                 fields=["benchmark", "user"], condition=~Q(choice=""), name="one_final_entry"

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from datetime import timedelta
 from typing import IO, Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Sum
 from django.utils import timezone
 
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
-from nilm_arena.errors import QuotaError, check
+from nilm_arena.errors import check
 from nilm_arena.files import stored
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job
 from nilm_arena.submissions import job_lists
+from nilm_arena.submissions.attempts import attempts_left, check_quota  # noqa: F401 TEMPORARY
 from nilm_arena.submissions.models import Board, Kind, Submission
 from nilm_arena.submissions.trained_models import check_backbones
 from nilm_models.errors import InputError
@@ -71,7 +70,8 @@ def submit(
         if earlier := _made_by_same_key(entry):
             entry.file.delete(save=False)
             return earlier
-        _check_quota(entry)
+        _check_open(benchmark)
+        check_quota(entry)
         entry.run = runs.start(user, jobs)
         entry.save()
     return entry
@@ -171,24 +171,3 @@ def _take_file(entry: Submission, content: bytes, kind: Kind) -> list[Job]:
         )
     shape = benchmark.test_version.summary
     return job_lists.for_onnx(check_onnx(content, benchmark.classes, shape["phases"], shape["samples"]))
-
-
-def attempts_left(user: User, benchmark: Benchmark) -> int:
-    """For today, which ends at midnight UTC. A benchmark's own quota does not bind its owner."""
-    today = user.submissions.counted().filter(created__date=timezone.now().date())
-    quotas = [(settings.DAILY_SUBMISSIONS, today)]
-    if benchmark.daily_quota and benchmark.owner_id != user.pk:
-        quotas.append((benchmark.daily_quota, today.filter(benchmark=benchmark)))
-    return int(min(quota - used.aggregate(sum=Sum("attempts", default=0))["sum"] for quota, used in quotas))
-
-
-def _check_quota(entry: Submission) -> None:
-    _check_open(entry.benchmark)
-    if entry.attempts > (left := attempts_left(entry.user, entry.benchmark)):
-        now = timezone.now()
-        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
-        raise QuotaError(
-            f"This takes {entry.attempts} of your daily quota of attempts, and you have {max(left, 0)} left. "
-            "The quota starts again at midnight UTC.",
-            (midnight - now).total_seconds(),
-        )

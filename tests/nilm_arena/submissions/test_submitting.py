@@ -13,9 +13,10 @@ from nilm_arena.errors import QuotaError
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job, State
 from nilm_arena.leaderboards.ranking import Leaderboard
+from nilm_arena.submissions.attempts import attempts_left
 from nilm_arena.submissions.explaining import reproducing_command
 from nilm_arena.submissions.models import Submission
-from nilm_arena.submissions.submitting import BASELINES, attempts_left, submit, submit_again, submit_baselines
+from nilm_arena.submissions.submitting import BASELINES, submit, submit_again, submit_baselines
 from nilm_models import InputError, parse_config, presets
 from tests.support.command import nilm_arena_json
 from tests.support.entries import fresh, predictions, tiny

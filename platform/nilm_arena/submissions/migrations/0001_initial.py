@@ -275,7 +275,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="submission",
             index=models.Index(
-                fields=["benchmark", "user", "created"], name="submissions_benchma_0029b7_idx"
+                fields=["benchmark", "user", "attempts"], name="attempts_by_user"
             ),
         ),
         migrations.AddConstraint(

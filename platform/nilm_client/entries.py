@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from nilm_client.connection import given
 from nilm_client.errors import ArenaError
+from nilm_client.identifications import Identification, Settings
 from nilm_client.leaderboards import printable
 from nilm_client.records import Interval, Progress, Record, Resource, Result, State, describe_score
 from nilm_client.waiting import wait_for
@@ -106,3 +107,9 @@ class Entry(Resource):
     def download_model(self, target: str | Path, timeout: float | None = None) -> Path:
         """Save its model, trained on all the data, as a file for `nilm_models.load_model`."""
         return self.train_model(timeout)._site.download(f"{self._path}model/file/", target)
+
+    def identify(
+        self, recording: str | Path, reading: Settings = None, detection: Settings = None
+    ) -> Identification:
+        """Send a recording for its model to name the events in. ``reading`` says what the file does not."""
+        return Identification.start(self._site, self.id, Path(recording), reading, detection)

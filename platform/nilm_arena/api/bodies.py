@@ -5,21 +5,26 @@ from typing import Any, TypeVar
 
 from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiExample, extend_schema, extend_schema_serializer
 from rest_framework import serializers
 
 from nilm_arena.api.errors import first_problem
 from nilm_models.errors import InputError
 
-View = TypeVar("View", bound=Callable[..., Any])
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 
-def returns(*media_types: str) -> Callable[[View], View]:
+def returns(*media_types: str) -> Callable[[Decorated], Decorated]:
     """Declares that an endpoint answers with a file of one of these types."""
     return extend_schema(responses={(200, media_type): OpenApiTypes.BINARY for media_type in media_types})
 
 
 returns_file = returns("application/octet-stream")
+
+
+def example(**body: Any) -> Callable[[Decorated], Decorated]:
+    """Gives a request's serializer the body that the page for trying the API starts from."""
+    return extend_schema_serializer(examples=[OpenApiExample("Example", body, request_only=True)])
 
 
 def validated(serializer: type[serializers.Serializer], data: Any, partial: bool = False) -> dict[str, Any]:

@@ -21,7 +21,6 @@ BY_STATUS = {
     400: ("bad_request", "The request is malformed, or names another host."),
     404: ("not_found", "There is no such endpoint. They are listed at /api/v1/."),
     405: ("method_not_allowed", "That method is not allowed here."),
-    500: ("server_error", "The site failed, and has logged why."),
 }
 
 

@@ -42,6 +42,10 @@ class Operation(AutoSchema):
         operation["responses"] = dict(sorted(responses.items()))
         return operation
 
+    def get_summary(self) -> str | None:
+        """The first sentence of the docstring, which the page shows beside the path."""
+        return self.get_description().partition("\n")[0].partition(". ")[0].rstrip(".") or None
+
     def _refusals(self, operation: dict[str, Any]) -> list[str]:
         takes_parameters, changes = bool(operation.get("parameters")), self.method not in SAFE_METHODS
         possible = {

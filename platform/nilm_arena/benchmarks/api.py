@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -17,7 +17,7 @@ from nilm_arena.benchmarks import downloads
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.benchmarks.serializers import BenchmarkSerializer, NewBenchmarkSerializer, QuotaSerializer
-from nilm_arena.submissions.submitting import attempts_left
+from nilm_arena.submissions.attempts import attempts_left
 
 
 class BenchmarkFilters(FilterSet):
@@ -25,6 +25,7 @@ class BenchmarkFilters(FilterSet):
     protocol = CharFilter()
 
 
+@extend_schema_view(retrieve=extend_schema(summary="One benchmark"))
 class Benchmarks(ReadOnlyModelViewSet):
     """The benchmarks on datasets that you may see."""
 

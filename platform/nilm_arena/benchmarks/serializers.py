@@ -1,5 +1,6 @@
 from rest_framework import serializers
 
+from nilm_arena.api.bodies import example
 from nilm_arena.api.fields import page_field
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_models.evaluation.protocols import PROTOCOLS
@@ -33,6 +34,7 @@ class QuotaSerializer(serializers.Serializer):
     attempts_left = serializers.IntegerField(help_text="For today, which ends at midnight UTC.")
 
 
+@example(slug="my-holdout", dataset="simulated", protocol="house-holdout")
 class NewBenchmarkSerializer(serializers.ModelSerializer):
     dataset = serializers.SlugField(max_length=60)
     version = serializers.IntegerField(

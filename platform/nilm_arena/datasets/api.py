@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
@@ -28,6 +28,7 @@ class DatasetFilters(FilterSet):
     owner__username = CharFilter()
 
 
+@extend_schema_view(retrieve=extend_schema(summary="One dataset, with its published versions"))
 class Datasets(ReadOnlyModelViewSet):
     """The datasets that you may see, with their published versions."""
 

@@ -1,5 +1,6 @@
 from rest_framework import serializers
 
+from nilm_arena.api.bodies import example
 from nilm_arena.api.fields import json_of, page_field
 from nilm_arena.datasets.forms import DETAILS
 from nilm_arena.datasets.models import Dataset, Version
@@ -51,6 +52,7 @@ class DatasetSerializer(serializers.ModelSerializer):
         return [user.username for user in dataset.shared_with.all()] if is_owner else None
 
 
+@example(licence="CC BY 4.0")
 class DatasetChangeSerializer(serializers.ModelSerializer):
     shared_with = serializers.ListField(
         child=serializers.CharField(max_length=150), max_length=500, required=False
@@ -62,6 +64,7 @@ class DatasetChangeSerializer(serializers.ModelSerializer):
         extra_kwargs = {"title": {"required": False}}
 
 
+@example(slug="my-lab", title="My lab")
 class NewDatasetSerializer(DatasetChangeSerializer):
     file = serializers.FileField(required=False, help_text="An event set (.npz) to be its first version.")
 

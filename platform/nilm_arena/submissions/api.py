@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 from django_filters import CharFilter, ChoiceFilter, FilterSet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework.decorators import action
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
@@ -41,6 +41,7 @@ class SubmissionFilters(FilterSet):
     method = CharFilter()
 
 
+@extend_schema_view(retrieve=extend_schema(summary="One entry, with its state and score"))
 class Submissions(ReadOnlyModelViewSet):
     """Your entries, and others' public entries on benchmarks that you may see."""
 

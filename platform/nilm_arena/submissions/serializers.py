@@ -1,5 +1,6 @@
 from rest_framework import serializers
 
+from nilm_arena.api.bodies import example
 from nilm_arena.api.fields import KeysField, interval_field, json_of, page_field
 from nilm_arena.jobs.models import State
 from nilm_arena.submissions.models import Board, Choice, Kind, Submission
@@ -79,6 +80,7 @@ class ResultSerializer(serializers.Serializer):
     command = serializers.CharField(allow_null=True, help_text="Reproduces the score.")
 
 
+@example(benchmark="simulated-stratified", preset="knn", config={"neighbours": 3})
 class NewSubmissionSerializer(serializers.Serializer):
     benchmark = serializers.SlugField(max_length=60)
     preset = serializers.CharField(required=False, max_length=60)
@@ -93,6 +95,7 @@ class NewSubmissionSerializer(serializers.Serializer):
     private = serializers.BooleanField(required=False)
 
 
+@example(name="Three neighbours")
 class SubmissionChangeSerializer(serializers.ModelSerializer):
     class Meta:
         model = Submission

@@ -12,11 +12,11 @@ from pyts.image import RecurrencePlot
 from threadpoolctl import threadpool_limits
 
 from nilm_models.cycles import Array, Cycles
-from nilm_models.features.images import POINTS_A_PIXEL, DistanceMatrix, VIImage, peak
+from nilm_models.features.images import DistanceMatrix, VIImage, peak
 from nilm_models.simulator import simulate_events
 
 #: Events, and samples a second at 60 Hz.
-SIZES = ((1_000, 2_520), (20_000, 2_520), (1_000, 30_000), (20_000, 30_000))
+SIZES = ((1_000, 2_520), (10_000, 2_520), (10_000, 12_000), (10_000, 30_000))
 REPEATS = 3
 
 Draw = Callable[[], Array]
@@ -24,8 +24,7 @@ Draw = Callable[[], Array]
 
 def vi_images(cycles: Cycles) -> tuple[Draw, Draw]:
     ours = VIImage()
-    path = cycles.aligned(POINTS_A_PIXEL * ours.size)
-    current, voltage = ((x / peak(x))[:, 0] for x in (path.current, path.voltage))
+    voltage, current = ((x / peak(x))[:, 0] for x in ours._path(cycles))
 
     def histograms() -> Array:
         pairs = zip(current, voltage, strict=True)

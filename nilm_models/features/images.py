@@ -1,10 +1,14 @@
 """Cycles as pictures: the V-I trajectory and the distance matrix of the current."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
+from scipy import fft
 
 from nilm_models.cycles import Array, Cycles, synthesise
 from nilm_models.features.base import Featuriser
@@ -13,6 +17,8 @@ from nilm_models.features.base import Featuriser
 BLOCK = 64
 #: Points on the V-I path for each pixel of a side: enough that a smooth load's has no gaps.
 POINTS_A_PIXEL = 10
+#: Up to this many entries, one product of matrices resamples faster than two FFTs.
+MAX_RESAMPLING_MATRIX = 30_000
 
 
 def peak(signal: Array) -> Array:
@@ -22,6 +28,27 @@ def peak(signal: Array) -> Array:
 
 def _blocks(events: int) -> Iterator[slice]:
     return (slice(start, start + BLOCK) for start in range(0, events, BLOCK))
+
+
+def _resampled(signal: Array, periods: int, points: int) -> Array:
+    """The mean of each row's ``periods`` cycles, band-limited, at ``points`` points from the same start."""
+    samples = signal.shape[-1]
+    if (periods, samples) == (1, points):
+        return signal
+    if samples * points > MAX_RESAMPLING_MATRIX:
+        return _by_fft(signal, periods, points)
+    rows = signal.reshape(-1, samples) @ _resampling_matrix(samples, periods, points)
+    return rows.reshape(*signal.shape[:-1], points)
+
+
+def _by_fft(signal: Array, periods: int, points: int) -> Array:
+    harmonics = fft.rfft(signal, norm="forward")[..., : (signal.shape[-1] + 1) // 2 : periods]
+    return np.asarray(fft.irfft(harmonics[..., : (points + 1) // 2], points, norm="forward"))
+
+
+@lru_cache(maxsize=8)
+def _resampling_matrix(samples: int, periods: int, points: int) -> Array:
+    return _by_fft(np.eye(samples, dtype=np.float32), periods, points)
 
 
 class VIImage(Featuriser):
@@ -43,21 +70,29 @@ class VIImage(Featuriser):
         return phases * (3 if self.style == "coloured" else 1), self.size, self.size
 
     def __call__(self, cycles: Cycles) -> Array:
-        voltage, current = cycles.harmonics()
         image = np.zeros((len(cycles), cycles.phases, self.size, self.size), dtype=np.float32)
         for block in _blocks(len(cycles)):
-            self._draw(image[block], voltage[block], current[block])
+            self._draw(image[block], cycles[block])
         if self.style != "coloured":
             return image
+        voltage, current = cycles.harmonics()
         power = voltage[..., 1] * current[..., 1].conj() / 2
-        amps = np.abs(synthesise(current, POINTS_A_PIXEL * self.size)).max(axis=-1)
+        amps = np.abs(self._path(cycles)[1]).max(axis=-1)
         colours = np.arcsinh(np.stack([power.real, power.imag, 100 * amps], axis=-1)) / 8
         return (image[:, :, None] * colours[..., None, None]).reshape(len(cycles), *self.shape(cycles.phases))
 
-    def _draw(self, image: Array, voltage: Array, current: Array) -> None:
-        pixels = self._pixel(current)
+    def _path(self, cycles: Cycles) -> tuple[Array, ...]:
+        """Voltage and current at enough points. A closed path needs no aligning."""
+        points, samples = POINTS_A_PIXEL * self.size, cycles.samples // cycles.periods
+        if samples < 2 * points:
+            # A whole number of points a sample, so that the sample on which a row starts makes no difference.
+            points = samples * math.ceil(points / samples)
+        return tuple(_resampled(x, cycles.periods, points) for x in (cycles.voltage, cycles.current))
+
+    def _draw(self, image: Array, cycles: Cycles) -> None:
+        columns, pixels = map(self._pixel, self._path(cycles))
         pixels *= self.size
-        pixels += self._pixel(voltage)
+        pixels += columns
         pixels += np.arange(0, image.size, self.size**2, dtype=np.int32).reshape(*image.shape[:2], 1)
         if self.style == "weighted":
             np.add.at(image.reshape(-1), pixels.ravel(), np.float32(1))
@@ -65,12 +100,11 @@ class VIImage(Featuriser):
         else:
             image.reshape(-1)[pixels.ravel().astype(np.intp)] = 1
 
-    def _pixel(self, harmonics: Array) -> Array:
-        signal = synthesise(harmonics, POINTS_A_PIXEL * self.size)
+    def _pixel(self, signal: Array) -> Array:
         # A hair under half the side, so that the peak falls in the last pixel and not beyond it.
-        signal *= (self.size / 2 * (1 - 1e-6)) / peak(signal)
-        signal += self.size / 2
-        return signal.astype(np.int32)
+        scaled = signal * (self.size / 2 * (1 - 1e-6) / peak(signal))
+        scaled += self.size / 2
+        return np.asarray(scaled.astype(np.int32))
 
 
 class DistanceMatrix(Featuriser):
@@ -89,6 +123,14 @@ class DistanceMatrix(Featuriser):
         return phases, self.size, self.size
 
     def __call__(self, cycles: Cycles) -> Array:
+        if cycles.samples > self.size:
+            # Aligning costs by the harmonic, so those that the picture cannot hold go first.
+            voltage, current = (
+                _resampled(x, cycles.periods, self.size) for x in (cycles.voltage, cycles.current)
+            )
+            cycles = replace(
+                cycles, voltage=voltage, current=current, sample_rate=self.size * cycles.mains_frequency
+            )
         current = synthesise(cycles.harmonics()[1], self.size)
         if cycles.units != "si" and self.threshold is not None:
             # Nearly any two counts differ by more than a threshold in amps, which would leave a blank picture.

@@ -95,6 +95,7 @@ class NeuralConfig(ModelConfig):
         None,
         min_length=1,
         max_length=500,
+        coerce_numbers_to_str=True,
         description="A trained model with the same layers, which takes the place of pre-training: "
         "a saved file, or an entry on the site. The DRO stage trains a new head on it.",
     )

@@ -26,7 +26,7 @@ class ProximalGradient(torch.optim.SGD):
         self.strength, self.norm = strength, norm
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         super().step(closure)
         for weight in self.penalised:
             finite(float(weight.sum()))

@@ -13,7 +13,10 @@ _ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU, "tanh": nn.Tanh, "sigmoid": nn
 # By the length of a shape.
 _CONVOLUTIONS = {2: nn.Conv1d, 3: nn.Conv2d}
 _BATCH_NORMS = {1: nn.BatchNorm1d, 2: nn.BatchNorm1d, 3: nn.BatchNorm2d}
-_POOLS = {"max": {2: nn.MaxPool1d, 3: nn.MaxPool2d}, "average": {2: nn.AvgPool1d, 3: nn.AvgPool2d}}
+_POOLS: dict[str, dict[int, type[nn.Module]]] = {
+    "max": {2: nn.MaxPool1d, 3: nn.MaxPool2d},
+    "average": {2: nn.AvgPool1d, 3: nn.AvgPool2d},
+}
 
 
 def stack(listed: Sequence[layers.Layer], shape: Shape) -> nn.Module:
@@ -23,7 +26,7 @@ def stack(listed: Sequence[layers.Layer], shape: Shape) -> nn.Module:
         modules.append(_module(layer, shape))
         shape = layer.output(shape)
     # Convolutions run a fifth faster with the channels last in memory.
-    return nn.Sequential(*modules, nn.Flatten()).to(memory_format=torch.channels_last)
+    return nn.Sequential(*modules, nn.Flatten()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def _module(layer: layers.Layer, shape: Shape) -> nn.Module:

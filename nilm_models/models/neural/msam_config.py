@@ -25,7 +25,7 @@ class MSAMConfig(NeuralConfig):
         CycleFrames(non_active=True), description="A sequence, or an image whose rows are the frames."
     )
     training: Recipe = Field(
-        Recipe(epochs=50, learning_rate=7e-3, jitter=0.5), description="How it is pre-trained."
+        Recipe(epochs=70, learning_rate=7e-3, balance=0.8, jitter=0.35), description="How it is pre-trained."
     )
     encoder_layers: int = Field(1, ge=1, le=4, description="BLSTM layers.")
     encoder_units: int = Field(48, ge=4, le=1024, description="Units of a BLSTM layer in each direction.")
@@ -68,7 +68,7 @@ class MSAMConfig(NeuralConfig):
             "msam": Preset("Multi-scale attention (Dai 2023), made small, on pieces of the cycle.", msam),
             "msam-image": Preset(
                 "Multi-scale attention (Dai 2023), made small, on the rows of the V-I image.",
-                msam.model_copy(update={"features": VIImage()}),
+                cls(features=VIImage(), training=Recipe(epochs=35, learning_rate=7e-3)),
             ),
             "msam-paper": Preset("Multi-scale attention at the sizes of Dai 2023. It needs a GPU.", paper),
             "attention": Preset(

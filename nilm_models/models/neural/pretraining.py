@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,7 +58,7 @@ def pretrain(
 
 def _optimiser(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
     scales = [parameter for parameter in network.parameters() if parameter.ndim <= 1]
-    groups = [{"params": layer_weights(network)}, {"params": scales, "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [{"params": layer_weights(network)}, {"params": scales, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(
         groups, recipe.learning_rate, BETAS, weight_decay=recipe.weight_decay, fused=True
     )

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from torch import nn
 
 #: Zhang 2023, section 4.3: 50×50 → 16×23×23 → 32×10×10 → 64×3×3 → 1,024.
-PAPER_CNN = (
+PAPER_CNN: tuple[AnyLayer, ...] = (
     *(Convolution(channels=channels, kernel=5, stride=2) for channels in (16, 32, 64)),
     Dropout(rate=0.2),
     Dense(units=1024),
     Dropout(rate=0.2),
 )
+#: De Baets 2018, as we recall it; the width of the dense layer is our choice.
 DEBAETS_CNN = (*(Convolution(channels=50, kernel=5), Pooling()) * 2, Dense(units=128))
 
 

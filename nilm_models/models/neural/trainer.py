@@ -6,13 +6,16 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
 from nilm_models.models.neural.config import Recipe
 
+#: The share of training over which the learning rate rises.
 WARM_UP = 0.15
+_THREAD_POOLS = ThreadpoolController()
 
 
 def best_device() -> str:
@@ -24,7 +27,11 @@ def repeatable(seed: int) -> Iterator[None]:
     """Make what runs inside depend on ``seed`` alone, and leave the caller's state of torch as it was."""
     threads = torch.get_num_threads()
     gpus = [torch.cuda.current_device()] if torch.cuda.is_available() else []
-    with torch.random.fork_rng(gpus), torch.backends.cudnn.flags(enabled=True, deterministic=True):
+    with (
+        torch.random.fork_rng(gpus),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True),
+        _THREAD_POOLS.limit(limits=1, user_api="blas"),
+    ):
         torch.default_generator.manual_seed(seed)
         if gpus:
             torch.cuda.manual_seed(seed)

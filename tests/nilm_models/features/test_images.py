@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
 from nilm_models.cycles import Cycles
 from nilm_models.features import CycleFrames, DistanceMatrix, VIImage
@@ -14,10 +15,15 @@ FEATURISERS = [
     DistanceMatrix(threshold=None),
     CycleFrames(non_active=True),
 ]
+OTHER_INSTRUMENTS = [
+    {"samples": 42, "mains": 60, "start": 1.0},
+    {"samples": 5000, "start": 2.0},
+    {"samples": 500 / 3, "periods": 3, "mains": 60},
+]
 
 
-def load(amps=2.0, lag=0.0, samples=200, start=0.0, mains=50):
-    angle = start + 2 * np.pi * np.arange(samples)[None, None] / samples
+def load(amps=2.0, lag=0.0, samples=200, start=0.0, mains=50, periods=1):
+    angle = start + 2 * np.pi * np.arange(round(samples * periods))[None, None] / samples
     voltage, current = 325 * np.sin(angle), amps * np.sin(angle - lag)
     return Cycles(voltage.astype(np.float32), current.astype(np.float32), samples * mains, mains)
 
@@ -33,10 +39,10 @@ def test_an_inductor_draws_a_circle():
 
 
 def test_the_weighted_image_is_the_histogram_of_the_path():
-    path = load(lag=0.7).aligned(500)
-    i, v = (x[0, 0] / np.abs(x).max() for x in (path.current, path.voltage))
+    cycles = load(lag=0.7, samples=500, start=0.1)
+    i, v = (x[0, 0] / np.abs(x).max() for x in (cycles.current, cycles.voltage))
     counts = np.histogram2d(i, v, 50, [(-1, 1), (-1, 1)])[0]
-    assert (~np.isclose(VIImage(style="weighted")(load(lag=0.7))[0, 0], counts / counts.max())).sum() <= 4
+    np.testing.assert_allclose(VIImage(style="weighted")(cycles)[0, 0], counts / counts.max(), atol=1e-6)
 
 
 def test_only_the_coloured_image_keeps_amplitude():
@@ -60,9 +66,22 @@ def test_the_threshold_of_uncalibrated_counts_is_a_share_of_the_peak():
 
 
 @pytest.mark.parametrize("featuriser", FEATURISERS)
-def test_features_do_not_depend_on_the_rate_the_mains_or_the_start(featuriser):
-    first, second = featuriser(load(lag=0.7)), featuriser(load(lag=0.7, samples=42, start=1.0, mains=60))
-    assert np.isclose(first, second, atol=1e-3).mean() > 0.995
+@pytest.mark.parametrize("samples", [42, 200, 500])
+def test_features_do_not_depend_on_the_sample_that_a_row_starts_on(featuriser, samples):
+    cycles = load(lag=0.7, samples=samples, start=0.1)
+    rolled = replace(cycles, voltage=np.roll(cycles.voltage, 17), current=np.roll(cycles.current, 17))
+    np.testing.assert_allclose(featuriser(rolled), featuriser(cycles), atol=1e-3)
+
+
+@pytest.mark.parametrize("other", OTHER_INSTRUMENTS)
+def test_features_do_not_depend_on_the_rate_the_mains_or_the_number_of_cycles(other):
+    first, second = load(lag=0.7), load(lag=0.7, **other)
+    for featuriser in (DistanceMatrix(threshold=None), CycleFrames(non_active=True)):
+        np.testing.assert_allclose(featuriser(second), featuriser(first), atol=1e-3)
+    # Other points on the same path clip other corners, so the pictures agree to within a pixel.
+    images = [VIImage()(each)[0, 0] > 0 for each in (first, second)]
+    for image, neighbour in (images, images[::-1]):
+        assert binary_dilation(neighbour)[image].all()
 
 
 @pytest.mark.parametrize("featuriser", FEATURISERS)

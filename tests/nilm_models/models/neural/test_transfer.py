@@ -53,3 +53,7 @@ def test_a_backbone_that_does_not_suit_is_refused(small, events, changes, messag
 def test_a_backbone_must_be_a_network(small, events):
     with pytest.raises(InputError, match="'knn' model, not a neural network"):
         fit_on(parse_config("knn").build().fit(events), small(backbone="source"), events)
+
+
+def test_an_entrys_number_names_a_backbone_without_quotes(small):
+    assert small(backbone=12).backbone_names() == ["12"]

@@ -1,6 +1,7 @@
 from django import forms
 
 from nilm_arena.datasets.models import Dataset
+from nilm_arena.uploads.forms import DropZoneForm
 
 DETAILS = ["title", "description", "licence", "credit", "public", "labels_hidden"]
 
@@ -16,10 +17,8 @@ class DetailsForm(forms.ModelForm):
         widgets = {"description": forms.Textarea({"rows": 3})}
 
 
-class NewDatasetForm(DetailsForm):
-    file = EventSetForm.base_fields["file"]
+class NewDatasetForm(DropZoneForm, DetailsForm):
     title = forms.CharField(max_length=120, required=False)
-    field_order = ["file", "slug"]
 
     class Meta(DetailsForm.Meta):
         fields = ["slug", *DETAILS]

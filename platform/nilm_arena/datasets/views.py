@@ -11,9 +11,10 @@ from nilm_arena.datasets.access import change_dataset
 from nilm_arena.datasets.deleting import delete_dataset
 from nilm_arena.datasets.forms import DETAILS, EventSetForm, NewDatasetForm, SettingsForm
 from nilm_arena.datasets.models import Dataset
-from nilm_arena.datasets.publishing import add_version, create_dataset, read_upload
+from nilm_arena.datasets.publishing import add_version, read_upload
 from nilm_arena.errors import shown_as_message, shown_on
 from nilm_arena.leaderboards.split_gap import split_gaps
+from nilm_arena.recordings.importing import new_dataset_of
 from nilm_arena.views import page_of
 from nilm_frontend import figures
 from nilm_models.errors import InputError
@@ -29,9 +30,10 @@ def new_dataset(request: HttpRequest) -> HttpResponse:
     form = NewDatasetForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with shown_on(form):
-            events = read_upload(form.cleaned_data.pop("file"))
-            return redirect(create_dataset(signed_in(request), events=events, **form.cleaned_data))
-    return render(request, "datasets/new.html", {"form": form})
+            user = signed_in(request)
+            return redirect(new_dataset_of(user, form.upload_ids(user), **form.cleaned_data))
+    waiting = form.waiting_ids(signed_in(request))
+    return render(request, "datasets/new.html", {"form": form, "kept_uploads": waiting})
 
 
 def dataset_page(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:

@@ -1,4 +1,90 @@
-from nilm_workers.handlers import uploads
-from nilm_workers.handlers.base import Handler
+"""The parent's side of the jobs that take uploads to a version."""
 
-HANDLERS: dict[str, Handler] = uploads.HANDLERS
+from nilm_arena.datasets.publishing import create_dataset, record_version
+from nilm_arena.jobs.models import Job, State
+from nilm_arena.recordings.keeping import record_survey
+from nilm_arena.recordings.models import Draft, Recording, Task
+from nilm_models.errors import InputError, first_few
+from nilm_workers.compute import Json
+from nilm_workers.handlers import uploads
+from nilm_workers.handlers.base import Fetch, Handler
+
+
+def _task(job: Job) -> Task:
+    return Task.objects.get(run=job.run_id)
+
+
+def _draft(job: Job) -> Draft:
+    return Draft.objects.get(dataset__tasks__run=job.run_id)
+
+
+def _prepare_survey(job: Job, fetch: Fetch) -> Json:
+    draft, user = _draft(job), job.run.user
+    latest = {original.name: original for original in draft.originals.all()}
+    shared = {group.pk: {"shared": group.reading, "skipped": group.skipped} for group in draft.groups.all()}
+    recordings = draft.recordings.values_list("path", "group", "reading")
+    return {
+        "files": {name: fetch(original.file.name) for name, original in latest.items()},
+        "added": [name for name, original in latest.items() if original.added],
+        "options": draft.options,
+        "answers": {path: shared.get(group, {}) | {"own": own} for path, group, own in recordings},
+        "import": job.payload["import"],
+        "room": max(0, user.quota_bytes - user.stored_bytes()),
+    }
+
+
+def _store_survey(job: Job, outcome: Json, files: dict[str, str]) -> None:
+    if "ready_made" in outcome:
+        _store_version(job, outcome | {"facts": outcome["ready_made"]}, files)
+        job.run.jobs.filter(state=State.QUEUED).delete()
+        return
+    _draft(job).dataset.lock()
+    record_survey(_draft(job), outcome, files, job.payload["import"])
+    Task.objects.filter(run=job.run_id).update(notes=outcome["notes"])
+
+
+def _prepare_version(job: Job, fetch: Fetch) -> Json:
+    draft = _draft(job)
+    recordings = list(draft.recordings.defer("steps").prefetch_related("events"))
+    skipped = set(draft.groups.filter(skipped=True).values_list("pk", flat=True))
+    _check_nothing_is_asked([each for each in recordings if each.labelled and each.group_id not in skipped])
+    rows, dropped = [], list(draft.dropped)
+    for each in recordings:
+        if each.samples and any(event.label for event in each.events.all()):
+            files = {"samples": fetch(each.samples.name), "power": fetch(each.power.name)}
+            marks = [event.mark for event in each.events.all()]
+            rows.append(
+                {"name": each.name, "marks": marks, "began": each.began, "keep_dc": each.keep_dc, **files}
+            )
+        else:
+            dropped.append({"recording": each.name, "reason": each.problem or "The file has no label."})
+    return {"options": draft.options, "recordings": rows, "dropped": dropped}
+
+
+def _check_nothing_is_asked(recordings: list[Recording]) -> None:
+    def asks(proposal: Json | None) -> bool:
+        return proposal is not None and not proposal["wiring"] and not proposal["problem"]
+
+    if asking := [each for each in recordings if asks(each.proposal)]:
+        raise InputError(f"{first_few([each.name for each in asking], 3)}: {asking[0].problem}")
+
+
+def _prepare_event_set(job: Job, fetch: Fetch) -> Json:
+    return {"name": job.payload["name"], "file": fetch(job.files["events"])}
+
+
+def _store_version(job: Job, outcome: Json, files: dict[str, str]) -> None:
+    task = _task(job)
+    task.dataset = task.dataset or create_dataset(job.run.user, task.slug, **job.payload["details"])
+    task.version = record_version(task.dataset, files["events"], outcome["facts"]).number
+    task.notes += outcome.get("notes", [])
+    task.save()
+
+
+HANDLERS = uploads.HANDLERS | {
+    "draft": Handler("nilm_workers.compute.surveying:read_draft", _prepare_survey, _store_survey),
+    "version": Handler("nilm_workers.compute.freezing:freeze_draft", _prepare_version, _store_version),
+    "event-set": Handler(
+        "nilm_workers.compute.freezing:freeze_event_set", _prepare_event_set, _store_version
+    ),
+}

@@ -1,0 +1,53 @@
+// The recording page's figures, which are drawn again at every zoom and so are made in the browser.
+const [CURRENT, VOLTAGE] = [["#0f9d94", "#5b7ce6", "#d1508d"], "rgba(224,138,0,0.55)"];
+const SHADES = [[0, "rgba(15,157,148,0.03)"], [1, "rgba(15,157,148,1)"]];
+const FEW_POINTS = 120;
+
+const axis = (text, options) => ({ title: { text, standoff: 6 }, fixedrange: true, ...options });
+const unit = (wiring, symbol, name) => (wiring.units === "si" ? `${name} (${symbol})` : `${name} (uncalibrated)`);
+const line = (color, options) => ({ type: "scatter", mode: "lines", line: { color, width: 1.5 }, hoverinfo: "x+y", ...options });
+const figure = (data, layout) => ({ data, layout: { showlegend: false, dragmode: false, margin: { l: 8, r: 8, t: 8, b: 8 }, ...layout } });
+
+// The track lies over the plot, so these margins must not move.
+const FIXED = { l: 56, r: 12, t: 24, b: 40 };
+const fixed = (text, options) => axis(text, { automargin: false, zeroline: false, ...options });
+
+export function powerFigure({ time, least, greatest }, range, wiring) {
+  const mode = time.length < FEW_POINTS ? "lines+markers" : "lines";
+  const trace = line(CURRENT[0], {
+    // Each point's least and greatest, so that no spike is lost however far out the zoom is.
+    x: time.flatMap((moment) => [moment, moment]),
+    y: least.flatMap((value, k) => [value, greatest[k]]),
+    mode,
+    marker: { size: 4 },
+  });
+  const yaxis = fixed(unit(wiring, "W", "Power"), { tickformat: ".3~s", rangemode: "tozero" });
+  return figure([trace], { margin: FIXED, xaxis: fixed("Seconds", { range, exponentformat: "none" }), yaxis });
+}
+
+export function waveformFigure({ start, step, voltage, current }, range, wiring) {
+  const along = { x0: start, dx: step };
+  const traces = [line(VOLTAGE, { ...along, y: voltage[0] }), ...current.map((y, phase) => line(CURRENT[phase], { ...along, y, yaxis: "y2" }))];
+  return figure(traces, {
+    margin: FIXED,
+    xaxis: fixed("Seconds", { range, exponentformat: "none", anchor: "y2" }),
+    yaxis: fixed("", { visible: false }),
+    yaxis2: fixed(unit(wiring, "A", "Current"), { overlaying: "y", side: "left", tickformat: ".4~g" }),
+    annotations: [{ text: "At the cursor: the current, over the shape of the voltage", showarrow: false, xref: "paper", yref: "paper", x: 0, y: 1, yanchor: "bottom" }],
+  });
+}
+
+export function trajectoryFigure({ voltage, current }, wiring) {
+  const closed = (values) => [...values, values[0]];
+  const traces = current.map((y, phase) => line(CURRENT[phase], { x: closed(voltage[phase]), y: closed(y) }));
+  return figure(traces, { xaxis: axis(unit(wiring, "V", "Voltage")), yaxis: axis(unit(wiring, "A", "Current")) });
+}
+
+export function distanceFigure({ distances }) {
+  const step = 360 / distances[0].length;
+  // The phases stand side by side.
+  const z = distances[0].map((_, row) => distances.flatMap((matrix) => matrix[row]));
+  const degrees = { tickvals: [0, 90, 180, 270], ticksuffix: "°", showgrid: false, zeroline: false, constrain: "domain" };
+  const trace = { type: "heatmap", z, x0: step / 2, y0: step / 2, dx: step, dy: step, colorscale: SHADES, showscale: false, hoverinfo: "z" };
+  return figure([trace], { xaxis: axis("", degrees), yaxis: axis("", { ...degrees, autorange: "reversed", scaleanchor: "x" }) });
+}

@@ -1,0 +1,148 @@
+// Power over time with its events on it: zooming, the cursor and the mouse. It fetches only the stretch in view.
+import { api } from "./api.js";
+import { draw } from "./charts.js";
+import { powerFigure, waveformFigure } from "./recording-figures.js";
+
+const WAVEFORM_CYCLES = 10;
+const LONGEST_WAVEFORM_SECONDS = 1;
+const DRAG_PIXELS = 4;
+const NAMED_MARKS = 24;
+const ARROWS = { on: "▲", off: "▼", change: "◆" };
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** Wraps `task` so that calls made while it runs become one more run, with the state as it then is. */
+export function coalesced(task, onError) {
+  let [running, again] = [false, false];
+  return async () => {
+    again = true;
+    if (running) return;
+    for (running = true; again; ) {
+      again = false;
+      await task().catch(onError);
+    }
+    running = false;
+  };
+}
+
+export class Timeline {
+  /** `on` hears `choose(id)`, `move(id, time)`, `add()` and `error(error)`. Without `move`, events stay put. */
+  constructor({ url, duration, wiring }, on) {
+    Object.assign(this, { url, duration, wiring, on, start: 0, stop: duration, cursor: duration / 2, events: [] });
+    this.period = 1 / wiring.mains_frequency;
+    this.track = document.querySelector(".track");
+    this.drawPower = coalesced(() => this.#drawPower(), on.error);
+    this.drawWaveform = coalesced(() => this.#drawWaveform(), on.error);
+    this.track.addEventListener("pointerdown", (event) => event.button === 0 && this.#drag(event));
+    this.track.addEventListener("dblclick", () => this.pressedMark || on.add?.());
+    this.track.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+  }
+
+  get span() {
+    return this.stop - this.start;
+  }
+
+  show(start = this.start, stop = this.stop) {
+    const span = Math.min(Math.max(stop - start, 2 * this.period), this.duration);
+    this.start = clamp(start, 0, this.duration - span);
+    this.stop = this.start + span;
+    this.cursor = clamp(this.cursor, this.start, this.stop);
+    this.drawPower();
+    this.point(this.cursor);
+  }
+
+  zoom(factor, about = this.cursor) {
+    this.show(about - (about - this.start) * factor, about + (this.stop - about) * factor);
+  }
+
+  /** Put the cursor at `time`, and bring that into view. */
+  point(time) {
+    this.cursor = clamp(time, 0, this.duration);
+    if (this.cursor < this.start - 1e-9 || this.cursor > this.stop + 1e-9) return this.show(this.cursor - this.span / 2, this.cursor + this.span / 2);
+    this.track.querySelector(".cursor").style.left = this.#place(this.cursor);
+    this.drawWaveform();
+    this.mark();
+  }
+
+  /** An event without a time stands for the recording's end. */
+  timeOf(event) {
+    return event.time ?? this.duration;
+  }
+
+  mark(events = this.events, chosen = this.chosen) {
+    Object.assign(this, { events, chosen });
+    const inView = events.filter((event) => this.timeOf(event) >= this.start && this.timeOf(event) <= this.stop);
+    this.track.classList.toggle("crowded", inView.length > (NAMED_MARKS * this.track.clientWidth) / 1000);
+    this.track.querySelector(".marks").replaceChildren(...inView.map((event) => this.#markOf(event)));
+  }
+
+  #markOf(event) {
+    const mark = document.createElement("div");
+    const late = this.timeOf(event) > this.start + 0.85 * this.span;
+    mark.className = ["mark", event.direction, !event.label && "unlabelled", event.id === this.chosen && "chosen", late && "late"].filter(Boolean).join(" ");
+    mark.style.left = this.#place(this.timeOf(event));
+    mark.dataset.id = event.id;
+    mark.append(Object.assign(document.createElement("span"), { textContent: `${ARROWS[event.direction]} ${event.label || "?"}` }));
+    return mark;
+  }
+
+  #place(time) {
+    return `${(100 * (time - this.start)) / this.span}%`;
+  }
+
+  #timeAt(x) {
+    const { left, width } = this.track.getBoundingClientRect();
+    return this.start + clamp((x - left) / width, 0, 1) * this.span;
+  }
+
+  async #drawPower() {
+    const range = [this.start, this.stop];
+    const power = await api("GET", `${this.url}power/?start=${range[0]}&stop=${range[1] + this.period}`);
+    await draw(document.getElementById("power"), powerFigure(power, range, this.wiring));
+  }
+
+  async #drawWaveform() {
+    const span = this.span <= LONGEST_WAVEFORM_SECONDS ? this.span : WAVEFORM_CYCLES * this.period;
+    const start = clamp(this.cursor - span / 2, this.start, Math.max(this.start, this.stop - span));
+    const waveform = await api("GET", `${this.url}waveform/?start=${start}&stop=${start + span}`);
+    await draw(document.getElementById("waveform"), waveformFigure(waveform, [start, start + span], this.wiring));
+  }
+
+  // A plain turn of the wheel still scrolls the page. A pinch on a touchpad comes as one with Ctrl.
+  #wheel(event) {
+    const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (!event.ctrlKey && !sideways) return;
+    event.preventDefault();
+    const shift = (event.deltaX / this.track.clientWidth) * this.span;
+    if (sideways) this.show(this.start + shift, this.stop + shift);
+    else this.zoom(Math.exp(clamp(event.deltaY / 100, -0.5, 0.5)), this.#timeAt(event.clientX));
+  }
+
+  #drag(down) {
+    const mark = (this.pressedMark = down.target.closest(".mark"));
+    const moving = mark && this.on.move;
+    const band = this.track.querySelector(".band");
+    const over = new AbortController();
+    const listen = (name, listener) => this.track.addEventListener(name, listener, { signal: over.signal });
+    const far = ({ clientX }) => Math.abs(clientX - down.clientX) > DRAG_PIXELS;
+    const shiftedTo = ({ clientX }) => this.#timeAt(from + clientX - down.clientX);
+    const swept = ({ clientX }) => [down.clientX, clientX].map((x) => this.#timeAt(x)).sort((a, b) => a - b);
+    const from = mark && mark.getBoundingClientRect().left + mark.offsetWidth / 2;
+
+    this.track.setPointerCapture(down.pointerId);
+    listen("pointermove", (event) => {
+      if (moving) return (mark.style.left = this.#place(shiftedTo(event)));
+      const [start, stop] = swept(event);
+      Object.assign(band.style, { left: this.#place(start), width: `${(100 * (stop - start)) / this.span}%` });
+      band.hidden = !far(event);
+    });
+    listen("pointerup", (event) => {
+      if (far(event)) moving ? this.on.move(Number(mark.dataset.id), shiftedTo(event)) : this.show(...swept(event));
+      else mark ? this.on.choose(Number(mark.dataset.id)) : this.point(this.#timeAt(event.clientX));
+    });
+    listen("lostpointercapture", () => {
+      band.hidden = true;
+      over.abort();
+    });
+  }
+}

@@ -1,0 +1,121 @@
+import re
+from typing import Any
+
+from django import forms
+
+from nilm_arena.recordings.models import NAMES, Event, Group
+from nilm_arena.uploads.forms import DropZoneForm
+from nilm_models.config import Config
+from nilm_models.errors import InputError
+from nilm_models.recordings import Detection, Reading
+
+Json = dict[str, Any]
+
+POLARITIES = [("auto", "Whichever draws power"), ("as-wired", "As wired"), ("reversed", "Reversed")]
+PHASES = 3
+
+
+def for_pages(message: str) -> str:
+    """The library's messages name the command's options, which a page has as fields."""
+    message = re.sub(r" \(--[a-z-]+\)", "", message)
+    return re.sub(r"(?<= )--(voltage|current)-scale\b", r"the \1 scale", message)
+
+
+def number_field(label: str, help_text: str = "") -> forms.FloatField:
+    return forms.FloatField(label=label, required=False, help_text=help_text)
+
+
+class ConfigForm(forms.Form):
+    """Empty fields keep their defaults. ``keys`` is what the config's row stores."""
+
+    config: type[Config]
+    keys: Json
+
+    def clean(self) -> None:
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "", [])}
+        self.keys = {}
+        for name in given.keys() & self.config.model_fields.keys():
+            try:
+                self.keys |= self.config.parse({name: given[name]}).model_dump(exclude_defaults=True)
+            except InputError as error:
+                self.add_error(name, str(error).partition(": ")[2] or str(error))
+
+
+class ChannelsWidget(forms.MultiWidget):
+    def decompress(self, value: list[int] | None) -> list[int]:
+        return value or []
+
+
+class ChannelsField(forms.MultiValueField):
+    """A choice of channel for each phase that the file has room for."""
+
+    def __init__(self, label: str, names: list[str], proposed: list[int]) -> None:
+        fields = []
+        for phase in range(min(PHASES, max(1, len(names) - 1) if len(names) >= 4 else 1)):
+            unset = f"As proposed: {names[proposed[phase]]}" if phase < len(proposed) else "–"
+            widget = forms.Select({"aria-label": f"{label}, phase {phase + 1}"})
+            choices = [("", unset), *enumerate(names)]
+            fields.append(forms.TypedChoiceField(coerce=int, choices=choices, required=False, widget=widget))
+        widget_of_all = ChannelsWidget([field.widget for field in fields])
+        super().__init__(fields, label=label, required=False, widget=widget_of_all)
+
+    def compress(self, data_list: list[Any]) -> list[int]:
+        return [channel for channel in data_list if channel != ""]
+
+
+class ReadingForm(ConfigForm):
+    """What is proposed shows in each empty field, so that only corrections are stored."""
+
+    config = Reading
+    sample_rate = number_field("Sample rate", "In hertz.")
+    voltage_scale = number_field("Voltage scale", "Volts for each unit in the file.")
+    current_scale = number_field("Current scale", "Amps for each unit in the file.")
+    polarity = forms.ChoiceField(label="Polarity of the current", choices=POLARITIES, required=False)
+
+    def __init__(self, data: Any, group: Group, wiring: Json, **options: Any) -> None:
+        super().__init__(data, **options)
+        names = [channel["name"] or f"channel {k}" for k, channel in enumerate(group.probe["channels"])]
+        for kind in ("voltage", "current"):
+            self.fields[kind] = ChannelsField(f"{kind.title()} channel", names, wiring.get(kind, []))
+        self.order_fields(["voltage", "current"])
+        proposed = {"sample_rate": wiring.get("sample_rate") or group.probe["sample_rate"]}
+        if wiring.get("units") == "si":
+            proposed |= {"voltage_scale": wiring["voltage_gain"], "current_scale": wiring["current_gains"][0]}
+        for name in ("sample_rate", "voltage_scale", "current_scale"):
+            value = proposed.get(name)
+            self.fields[name].widget.attrs["placeholder"] = f"{abs(value):.6g}" if value else "Not known"
+
+    @property
+    def reading(self) -> Json:
+        """With whatever the API set that this form has no field for."""
+        unshown = self.config.model_fields.keys() - self.fields.keys()
+        return {name: value for name, value in self.initial.items() if name in unshown} | self.keys
+
+
+class GroupForm(ReadingForm):
+    skipped = forms.BooleanField(label="Leave these files out", required=False)
+
+    def __init__(self, data: Any, group: Group) -> None:
+        self.group, self.wiring = group, group.probe["proposal"]["wiring"] or {}
+        initial = group.reading | {"skipped": group.skipped}
+        super().__init__(data, group, self.wiring, prefix=f"group-{group.pk}", initial=initial)
+
+
+class DetectionForm(ConfigForm):
+    config = Detection
+    threshold = number_field("Least step in power", "By default it follows each recording's own noise.")
+    sensitivity = number_field("Sensitivity", "Above 1 finds smaller steps than the default does.")
+    settling = number_field(
+        "Settling time", f"Seconds that an appliance may take to start: {Detection().settling:g}."
+    )
+
+
+class FileLabelForm(forms.ModelForm):
+    class Meta:
+        model = Event
+        fields = NAMES
+        widgets = {"label": forms.TextInput({"list": "classes", "autocomplete": "off"})}
+
+
+class MoreFilesForm(DropZoneForm, forms.Form):
+    pass

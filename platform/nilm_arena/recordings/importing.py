@@ -1,0 +1,139 @@
+"""Starting the work on uploads: previews, imports and publishing."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Sum
+
+from nilm_arena.accounts.models import User
+from nilm_arena.datasets.models import Dataset
+from nilm_arena.datasets.publishing import create_dataset
+from nilm_arena.errors import check
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.models import UNFINISHED, Job, Lane
+from nilm_arena.recordings.models import Draft, Group, Original, Task
+from nilm_arena.uploads.models import Upload
+from nilm_arena.uploads.taking import Taken, complete_uploads, take
+from nilm_models.errors import InputError, first_few
+from nilm_models.events import EventSet
+
+Step = Literal["preview", "import", "publish"]
+
+MAX_ORIGINALS = 50_000
+#: Past these sizes, work would hold up the quick lane.
+QUICK_BYTES = {"preview": 1 << 30, "import": 64 << 20, "publish": 64 << 20}
+
+
+def is_event_set(uploads: Sequence[Upload]) -> bool:
+    return len(uploads) == 1 and uploads[0].name.lower().endswith(".npz")
+
+
+@transaction.atomic
+def import_uploads(
+    user: User,
+    dataset: str,
+    uploads: Sequence[UUID],
+    publish: bool = False,
+    reading: dict[str, Any] | None = None,
+    **details: Any,
+) -> Task:
+    """Put uploads into the user's dataset of that name, which is made with ``details`` if there is none."""
+    known = Dataset.objects.owned_by(user).filter(slug=dataset).first()
+    if known is None:
+        _check_name(user, dataset)
+    if is_event_set(complete_uploads(user, uploads)):
+        [file] = take(user, uploads)
+        payload = {"name": file.name, "details": details}
+        job = Job(kind="event-set", title="Publishing", payload=payload, files={"events": file.file})
+        job.lane = _lane("publish", file.size)
+        return Task.objects.create(run=runs.start(user, [job]), dataset=known, slug=dataset)
+    known = known or create_dataset(user, dataset, **details)
+    known.lock()
+    draft, _ = Draft.objects.get_or_create(dataset=known)
+    _add_originals(draft, take(user, uploads))
+    draft.reading |= reading or {}
+    draft.imported = False
+    draft.save()
+    # Questions are about the files that were last previewed, and there are new ones now.
+    return _start(draft, "publish" if publish else "preview")
+
+
+def new_dataset_of(user: User, uploads: Sequence[UUID], slug: str, **details: Any) -> Dataset | Task:
+    """As `import_uploads`, but a small event set is published at once, or deleted if it is refused."""
+    found = complete_uploads(user, uploads)
+    if not is_event_set(found) or found[0].size > QUICK_BYTES["publish"]:
+        return import_uploads(user, slug, uploads, **details)
+    try:
+        with found[0].file.open("rb") as file:
+            return create_dataset(user, slug, EventSet.load(file, found[0].name), **details)
+    finally:
+        found[0].delete()
+
+
+def _check_name(user: User, slug: str) -> None:
+    try:
+        check(Dataset(owner=user, slug=slug, title=slug))
+    except InputError as error:
+        raise InputError(str(error), "dataset") from error
+
+
+def _add_originals(draft: Draft, files: Sequence[Taken]) -> None:
+    earlier = list(draft.originals.values_list("name", flat=True))
+    names = {*earlier, *(file.name for file in files)}
+    if len(earlier) + len(files) > MAX_ORIGINALS:
+        raise InputError(
+            f"A draft may have {MAX_ORIGINALS:,} uploads. Send so many files as one zip.", "uploads"
+        )
+    if both := names & {str(folder) for name in names for folder in PurePosixPath(name).parents}:
+        raise InputError(f"{first_few(sorted(both))} would be both a file and a folder.", "uploads")
+    Original.objects.bulk_create(Original(draft=draft, added=bool(earlier), **vars(file)) for file in files)
+
+
+def lock_idle(draft: Draft) -> None:
+    """Reload the draft for a change to its files or to how they are read, which no task may be in the midst of."""
+    draft.dataset.lock()
+    draft.refresh_from_db()
+    _check_idle(draft)
+
+
+def _check_idle(draft: Draft) -> None:
+    if draft.dataset.tasks.filter(run__state__in=UNFINISHED).exists():
+        raise InputError("The draft is being worked on. Wait for that to end, or cancel it.")
+
+
+@transaction.atomic
+def start(draft: Draft, step: Step) -> Task:
+    """Preview the files, import them, or publish, which imports first if anything has changed."""
+    lock_idle(draft)
+    if step == "import" or (step == "publish" and not draft.imported):
+        for group in draft.groups.filter(skipped=False):
+            _check_answered(draft, group)
+    return _start(draft, step)
+
+
+def _check_answered(draft: Draft, group: Group) -> None:
+    for question in group.questions:
+        if question["required"] and question["field"] not in group.reading | draft.reading:
+            names = first_few(group.recordings.values_list("name", flat=True), 3)
+            raise InputError(f"{names}: {question['text']}", question["field"])
+
+
+def _start(draft: Draft, step: Step) -> Task:
+    _check_idle(draft)
+    lane = _lane(step, draft.originals.aggregate(sum=Sum("size", default=0))["sum"])
+    jobs = []
+    if step != "publish" or not draft.imported:
+        title = "Looking at the files" if step == "preview" else "Importing"
+        jobs.append(Job(kind="draft", title=title, lane=lane, payload={"import": step != "preview"}))
+    if step == "publish":
+        jobs.append(Job(kind="version", title="Publishing", lane=lane, stage=len(jobs)))
+    assert draft.dataset.owner is not None
+    run = runs.start(draft.dataset.owner, jobs)
+    return Task.objects.create(run=run, dataset=draft.dataset, slug=draft.dataset.slug)
+
+
+def _lane(step: Step, size: int) -> Lane:
+    return Lane.QUICK if size <= QUICK_BYTES[step] else Lane.HEAVY

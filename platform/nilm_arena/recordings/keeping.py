@@ -1,0 +1,78 @@
+"""Keeping what a worker found in a draft's files."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import F
+
+from nilm_arena.files import delete_after_commit
+from nilm_arena.recordings.models import Draft, Event, Group, Recording
+from nilm_models.names import name_key
+
+Json = dict[str, Any]
+
+FOUND = ("name", "number", "labelled", "began", "keep_dc")
+
+
+def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: bool) -> None:
+    """A preview changes only what is proposed. An import replaces the events too, but for those edited by hand."""
+    groups = _record_groups(draft, outcome)
+    known = {recording.path: recording for recording in draft.recordings.all()}
+    for row in outcome["recordings"]:
+        recording = known.pop(row["path"], None) or Recording(draft=draft, path=row["path"])
+        if imported or not recording.samples:
+            _describe(recording, row)
+        for name in FOUND:
+            setattr(recording, name, row[name])
+        recording.group = groups.get(row.get("like_key", ""))
+        if imported:
+            delete_after_commit(recording.samples.name, recording.power.name)
+            recording.samples = files.get(f"samples-{row['number']}", "")
+            recording.power = files.get(f"power-{row['number']}", "")
+        recording.save()
+        if imported and not recording.edited:
+            replace_events(recording, [_renamed(mark, draft.renames) for mark in row.get("marks", [])])
+    draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
+    draft.notes, draft.dropped, draft.imported = outcome["notes"], outcome["dropped"], imported
+    draft.save()
+
+
+def _describe(recording: Recording, row: Json) -> None:
+    if recording.edited and recording.duration and row.get("duration"):
+        # A corrected rate moves every moment, and events set by hand stay on their samples.
+        recording.events.update(time=F("time") * (row["duration"] / recording.duration))
+    recording.proposal, recording.problem = row.get("proposal"), row.get("problem", "")
+    recording.duration, recording.steps = row.get("duration", recording.duration), row.get("steps", [])
+
+
+def replace_events(recording: Recording, marks: list[Json]) -> None:
+    recording.events.all().delete()
+    Event.objects.bulk_create(Event.of_mark(recording, mark) for mark in marks)
+
+
+def _renamed(mark: Json, renames: dict[str, str]) -> Json:
+    return mark | {"label": renames.get(name_key(mark["label"] or ""), mark["label"])}
+
+
+def _record_groups(draft: Draft, outcome: Json) -> dict[str, Group]:
+    proposals = defaultdict(list)
+    for row in outcome["recordings"]:
+        proposals[row.get("like_key")].append(row.get("proposal"))
+    draft.groups.exclude(like_key__in=outcome["probes"]).delete()
+    return {
+        key: draft.groups.update_or_create(like_key=key, defaults={"probe": probe, **_tally(proposals[key])})[
+            0
+        ]
+        for key, probe in outcome["probes"].items()
+    }
+
+
+def _tally(proposals: list[Json]) -> Json:
+    """No answer would help a file that has a problem, so its questions are not put."""
+    asked = [question for each in proposals if not each["problem"] for question in each["questions"]]
+    wirings = [each["wiring"] for each in proposals if each["wiring"]]
+    return {
+        "files": len(proposals),
+        "reversed": sum(min(each["current_gains"]) * each["voltage_gain"] < 0 for each in wirings),
+        "questions": list({question["field"]: question for question in asked}.values()),
+    }

@@ -1,0 +1,188 @@
+from typing import Any
+
+from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.urls import reverse
+
+from nilm_arena.datasets.models import Dataset
+from nilm_arena.files import delete_files_with_rows
+from nilm_arena.jobs.models import Run
+from nilm_models.names import MAX_NAME_LENGTH
+
+NAMES = ("label", "house", "device")
+#: What an event shares with `nilm_models.recordings.Mark`.
+MARK = ("time", "direction", *NAMES, "detected")
+
+
+class Draft(models.Model):
+    """What a dataset's next version is made of. Whatever changes it locks the dataset first."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="draft")
+    reading = models.JSONField(default=dict, help_text="For all files, where nothing else says.")
+    detection = models.JSONField(default=dict)
+    keep_changes = models.BooleanField(
+        default=False, help_text="Publish also the changes of state in an appliance that is already on."
+    )
+    renames = models.JSONField(default=dict, help_text="New names of classes, for files that are read again.")
+    imported = models.BooleanField(
+        default=False, help_text="The recordings were imported from the present files, as they are now read."
+    )
+    notes = models.JSONField(default=list)
+    dropped = models.JSONField(default=list, help_text="Left out before any recording was read.")
+
+    def __str__(self) -> str:
+        return f"draft of {self.dataset}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("draft", args=[self.dataset.slug])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"reading": self.reading, "detection": self.detection, "keep_changes": self.keep_changes}
+
+    @property
+    def events(self) -> models.QuerySet["Event"]:
+        return Event.objects.filter(recording__draft=self)
+
+    @property
+    def task(self) -> "Task | None":
+        return self.dataset.tasks.select_related("run").first()
+
+
+class Original(models.Model):
+    """A file exactly as it was uploaded. Of several with one name, the latest is read."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="originals")
+    name = models.CharField(max_length=500)
+    file = models.FileField()
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    added = models.BooleanField(default=False, help_text="It came after the first upload.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Group(models.Model):
+    """Files that one instrument saved with the same settings, and so are confirmed or corrected at once."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="groups")
+    like_key = models.CharField(max_length=32)
+    reading = models.JSONField(
+        default=dict, help_text="Corrections and answers. A sheet's scales outrank them."
+    )
+    skipped = models.BooleanField("leave these files out", default=False)
+    probe = models.JSONField(default=dict, help_text="A look at one of the files.")
+    questions = models.JSONField(default=list)
+    files = models.PositiveIntegerField(default=0)
+    reversed = models.PositiveIntegerField(default=0, help_text="Files whose current is turned round.")
+
+    class Meta:
+        ordering = ["-files", "id"]
+
+    def __str__(self) -> str:
+        return self.like_key
+
+
+class Recording(models.Model):
+    """``samples`` is a copy in which any stretch is read at once. It is empty until the file is imported."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="recordings")
+    group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="recordings")
+    path = models.TextField(help_text="Unlike the name, it stays the same when files are added.")
+    name = models.TextField()
+    number = models.PositiveIntegerField(default=0)
+    reading = models.JSONField(default=dict, help_text="Corrections for this file. They outrank all others.")
+    proposal = models.JSONField(null=True)
+    problem = models.TextField(blank=True, help_text="Why it is left out.")
+    labelled = models.BooleanField(default=False, help_text="A sheet, a folder or a corpus labels it.")
+    edited = models.BooleanField(
+        default=False, help_text="Its events were changed by hand, and so stay when the file is read again."
+    )
+    duration = models.FloatField(null=True, help_text="In seconds.")
+    began = models.FloatField(null=True)
+    keep_dc = models.BooleanField(default=False)
+    steps = models.JSONField(default=list, help_text="What detection found, for labelling the whole file.")
+    samples = models.FileField(blank=True)
+    power = models.FileField(blank=True)
+
+    class Meta:
+        ordering = ["number", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("recording", args=[self.draft.dataset.slug, self.pk])
+
+    @property
+    def wiring(self) -> dict[str, Any]:
+        return (self.proposal or {}).get("wiring") or {}
+
+
+class Direction(models.TextChoices):
+    ON = "on", "Switch-on"
+    OFF = "off", "Switch-off"
+    CHANGE = "change", "Change of state"
+
+
+class Event(models.Model):
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="events")
+    time = models.FloatField(
+        null=True, help_text="Seconds into the recording. Null stands for an appliance that is on at its end."
+    )
+    direction = models.CharField(max_length=6, choices=Direction)
+    label = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    house = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    device = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    detected = models.BooleanField(default=False, help_text="A step in power was found at this time.")
+
+    class Meta:
+        ordering = [models.F("time").asc(nulls_first=True), "id"]
+
+    def __str__(self) -> str:
+        return f"{self.label or 'event'} at {self.time}"
+
+    @classmethod
+    def of_mark(cls, recording: Recording, mark: dict[str, Any]) -> "Event":
+        return cls(
+            recording=recording, **mark | {name: (mark[name] or "")[:MAX_NAME_LENGTH] for name in NAMES}
+        )
+
+    @property
+    def mark(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in MARK} | {
+            name: getattr(self, name) or None for name in NAMES
+        }
+
+
+class Task(models.Model):
+    """A run that previews, imports or publishes. That of a new event set has no dataset until it succeeds."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="import_task")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="tasks")
+    slug = models.CharField(max_length=60)
+    version = models.PositiveIntegerField(null=True, help_text="The version that it published.")
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("import", args=[self.pk])
+
+
+delete_files_with_rows(Original, Recording)
+
+
+@receiver(post_delete, sender=Task)
+def _delete_run(instance: Task, **_: Any) -> None:
+    Run.objects.filter(pk=instance.run_id).delete()

@@ -1,0 +1,210 @@
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.errors import shown_as_message
+from nilm_arena.jobs import runs
+from nilm_arena.jobs.models import State
+from nilm_arena.recordings import editing, forms, importing
+from nilm_arena.recordings.access import allowed_draft
+from nilm_arena.recordings.models import Draft, Task
+from nilm_arena.recordings.progress import progress_of_task
+from nilm_arena.recordings.serializers import DraftEventSerializer
+from nilm_arena.views import page_of
+from nilm_frontend.figures.recordings import channels
+from nilm_models.errors import InputError
+
+SHOWN_GROUPS = 30
+SHOWN_PROBLEMS = 20
+
+
+def _render(request: HttpRequest, name: str, draft: Draft, **context: Any) -> HttpResponse:
+    owns = draft.dataset.owner_id == request.user.pk
+    task = draft.task if owns else None
+    context |= {"draft": draft, "dataset": draft.dataset, "owns": owns, "task": task}
+    context["failure"] = forms.for_pages(task.run.error) if task and task.run.state == State.FAILED else ""
+    return render(request, f"recordings/{name}.html", context)
+
+
+def _problems(draft: Draft) -> dict[str, Any]:
+    unread = draft.recordings.exclude(problem="").values_list("name", "problem")
+    found = [*((drop["recording"], drop["reason"]) for drop in draft.dropped), *unread[:SHOWN_PROBLEMS]]
+    shown = [(name, forms.for_pages(reason)) for name, reason in found[:SHOWN_PROBLEMS]]
+    return {"problems": shown, "more_problems": len(draft.dropped) + unread.count() - len(shown)}
+
+
+def task_page(request: HttpRequest, task: int) -> HttpResponse:
+    """It shows the progress, and then leads on to what was made."""
+    found = get_object_or_404(Task.objects.select_related("run"), pk=task, run__user=request.user.pk or 0)
+    if request.method == "POST":
+        runs.cancel(found.run)
+    polling = "HX-Request" in request.headers
+    if polling and not found.run.unfinished:
+        return HttpResponseClientRefresh()
+    if found.run.state == State.DONE and found.version:
+        return redirect("dataset-version", found.slug, found.version)
+    if not found.run.unfinished and (draft := Draft.objects.filter(dataset=found.dataset_id or 0).first()):
+        return redirect(draft)
+    page = "_progress" if polling else "task"
+    return render(request, f"recordings/{page}.html", {"task": found, "progress": progress_of_task(found)})
+
+
+def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    if not draft.recordings.exists():
+        return redirect("draft-files", slug)
+    if not draft.imported:
+        return redirect("draft-preview", slug)
+    unlabelled = Count("events", filter=Q(events__label=""))
+    rows = draft.recordings.defer("steps").annotate(found=Count("events"), unlabelled=unlabelled)
+    if search := request.GET.get("search", "").replace("\0", "").strip():
+        rows = rows.filter(
+            pk__in=draft.recordings.filter(Q(name__icontains=search) | Q(events__label__iexact=search))
+        )
+    page = page_of(request, rows.order_by("number"))
+    names = draft.events.filter(recording__in=[row.pk for row in page]).exclude(label="").order_by("label")
+    labels = list(names.values_list("recording", "label").distinct())
+    return _render(
+        request,
+        "draft",
+        draft,
+        page=page,
+        rows=[(row, [name for pk, name in labels if pk == row.pk]) for row in page],
+        search=search,
+        classes=(classes := editing.classes(draft)),
+        totals={name: sum(each[name] for each in classes) for name in ("events", "changes")},
+        unlabelled=draft.events.filter(label="").count(),
+        form=forms.FileLabelForm(),
+        **_problems(draft),
+    )
+
+
+def preview(request: HttpRequest, slug: str) -> HttpResponse:
+    draft, data = allowed_draft(request, slug), request.POST or None
+    groups = [forms.GroupForm(data, group) for group in draft.groups.all()[:SHOWN_GROUPS]]
+    detection = forms.DetectionForm(data, initial=draft.detection)
+    if all([form.is_valid() for form in (*groups, detection)]):  # noqa: C419 (each form must show its errors)
+        with shown_as_message(request):
+            _confirm(draft, groups, detection)
+            return redirect(_start(draft, "preview" if "again" in request.POST else "import"))
+    cards = [
+        {
+            "form": form,
+            "figure": channels(form.group.probe),
+            "names": form.group.recordings.values_list("name", flat=True)[:3],
+            "questions": [each | {"text": forms.for_pages(each["text"])} for each in form.group.questions],
+        }
+        for form in groups
+    ]
+    notes = [forms.for_pages(note) for note in draft.notes]
+    return _render(
+        request, "preview", draft, cards=cards, detection=detection, notes=notes, **_problems(draft)
+    )
+
+
+@transaction.atomic
+def _confirm(draft: Draft, groups: list[forms.GroupForm], detection: forms.DetectionForm) -> None:
+    for form in groups:
+        editing.change_reading(form.group, reading=form.reading, skipped=form.cleaned_data["skipped"])
+    editing.change_reading(draft, detection=detection.keys)
+
+
+def _start(draft: Draft, step: importing.Step) -> Task:
+    try:
+        return importing.start(draft, step)
+    except InputError as error:
+        raise InputError(forms.for_pages(str(error))) from error
+
+
+def files(request: HttpRequest, slug: str) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    form = forms.MoreFilesForm(request.POST, request.FILES)
+    if request.method == "POST":
+        with shown_as_message(request):
+            user = signed_in(request)
+            return redirect(importing.import_uploads(user, slug, form.upload_ids(user)))
+    page = page_of(request, draft.originals.all())
+    return _render(request, "files", draft, page=page, kept_uploads=form.waiting_ids(request.user))
+
+
+@login_required
+@require_POST
+def delete_original(request: HttpRequest, slug: str, original: int) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    with shown_as_message(request):
+        task = editing.remove_original(get_object_or_404(draft.originals, pk=original))
+        return redirect(task or draft.dataset)
+    return redirect("draft-files", slug)
+
+
+@login_required
+@require_POST
+def rename(request: HttpRequest, slug: str) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    pairs = zip(request.POST.getlist("old"), request.POST.getlist("new"), strict=False)
+    with shown_as_message(request):
+        editing.rename_classes(draft, {old: new for old, new in pairs if old != new})
+        messages.success(request, "The names are saved.")
+    return redirect(draft)
+
+
+@login_required
+@require_POST
+def label(request: HttpRequest, slug: str) -> HttpResponse:
+    draft, form = allowed_draft(request, slug), forms.FileLabelForm(request.POST)
+    chosen = [int(each) for each in request.POST.getlist("recordings") if each.isdecimal() and len(each) < 19]
+    with shown_as_message(request):
+        if not form.is_valid():
+            raise InputError(str(next(iter(form.errors.values()))[0]))
+        editing.label_files(draft, chosen, **form.cleaned_data)
+    return redirect(reverse("draft", args=[slug], query=request.GET, fragment="recordings"))
+
+
+@login_required
+@require_POST
+def publish(request: HttpRequest, slug: str) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    with shown_as_message(request):
+        editing.change_reading(draft, keep_changes="keep_changes" in request.POST)
+        return redirect(_start(draft, "publish"))
+    return redirect(draft)
+
+
+def recording_page(request: HttpRequest, slug: str, recording: int) -> HttpResponse:
+    draft = allowed_draft(request, slug)
+    row = get_object_or_404(draft.recordings.defer("steps"), pk=recording)
+    form = row.group and forms.ReadingForm(request.POST or None, row.group, row.wiring, initial=row.reading)
+    if form and form.is_valid():
+        with shown_as_message(request):
+            editing.change_reading(
+                row, reading=form.reading, edited=row.edited and "detect" not in request.POST
+            )
+            return redirect(_start(draft, "import"))
+    others = draft.recordings.exclude(samples="").only("draft")
+    editor = {
+        "url": reverse("api:recording-detail", args=[slug, row.pk]),
+        "duration": row.duration,
+        "wiring": row.wiring,
+        "events": DraftEventSerializer(row.events.all(), many=True).data,
+        "classes": [each["label"] for each in editing.classes(draft)],
+    }
+    return _render(
+        request,
+        "recording",
+        draft,
+        recording=row,
+        problem=forms.for_pages(row.problem),
+        form=form,
+        editor=editor,
+        previous=others.filter(number__lt=row.number).last(),
+        next=others.filter(number__gt=row.number).first(),
+    )

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+from nilm_arena.datasets.models import Version
+from nilm_arena.recordings.models import Draft
+from tests.support.lab import RATE, aggregate, recording_text
+
+DRAFT = "/api/v1/drafts/lab/"
+
+
+@pytest.fixture
+def first(draft):
+    return f"{DRAFT}recordings/{draft.recordings.first().pk}/"
+
+
+def test_edits_make_a_new_version_and_outlast_a_new_import(draft, first, mine, step):
+    before = Version.objects.get().events()
+    gone, relabelled, changed, _ = (e["id"] for e in mine.get(f"{first}events/").json()["results"])
+    mine.delete(f"{first}events/{gone}/")
+    mine.patch(f"{first}events/{relabelled}/", {"label": " Toaster "})
+    mine.patch(f"{first}events/{changed}/", {"direction": "change"})
+    step("import")
+    assert step("publish")["version"] == 2
+    after = Version.objects.get(number=2).events()
+    assert (len(after), after.label[0]) == (len(before) - 2, "Toaster")
+    assert Version.objects.get(number=1).events().content_hash == before.content_hash
+
+    mine.patch(DRAFT, {"keep_changes": True})
+    step("publish")
+    assert "change" in Version.objects.get(number=3).events().columns["direction"]
+
+
+def test_a_new_event_takes_its_direction_from_the_power(first, mine):
+    for true in aggregate(0).events:
+        assert mine.post(f"{first}events/", {"time": true.time}).json()["direction"] == true.direction
+    assert mine.post(f"{first}events/", {"time": 25}).json()["field"] == "time"
+
+
+def test_classes_merge_and_stay_merged_when_the_files_are_read_again(draft, mine, step):
+    one, other, *rest = (each["label"] for each in mine.get(DRAFT).json()["classes"])
+    mine.post(f"{DRAFT}rename/", {"rename": {one: "x"}})
+    mine.post(f"{DRAFT}rename/", {"rename": {"X": "Zed", other: " zed"}})
+    step("import")
+    assert [each["label"].lower() for each in mine.get(DRAFT).json()["classes"]] == [
+        *map(str.lower, rest),
+        "zed",
+    ]
+    assert mine.post(f"{DRAFT}rename/", {"rename": {"nothing": "x"}}).status_code == 400
+
+
+def test_whole_files_are_labelled_by_hand(bring, step, mine):
+    bring({"a.csv": recording_text(0), "b.csv": recording_text(1)})
+    step("import")
+    assert "no labelled events" in step("publish")["error"]
+    for recording, label in zip(Draft.objects.get().recordings.all(), ["Fan", "Kettle"], strict=True):
+        mine.post(f"{DRAFT}label/", {"recordings": [recording.pk], "label": label})
+    assert step("publish")["version"] == 1
+    assert Version.objects.get().events().classes == ["Fan", "Kettle"]
+
+
+def test_a_stretch_and_a_cycle_show_the_true_signal(first, mine):
+    _, current = aggregate(0).arrays()
+    shown = mine.get(f"{first}waveform/?start=10&stop=10.02").json()
+    assert np.allclose(shown["current"][0][:40], current[0, 10 * RATE :][:40], atol=1e-3)
+    assert len(mine.get(f"{first}power/?start=1&stop=2").json()["time"]) == pytest.approx(50, abs=2)
+    event, true = mine.get(f"{first}events/").json()["results"][0], aggregate(0).events[0].cycle
+    cycle = mine.get(f"{first}events/{event['id']}/cycle/").json()
+    assert cycle["power"] == pytest.approx((true.voltage * true.current).mean(), rel=0.05)
+    for odd in ("start=nan", "start=9999", "start=5&stop=1"):
+        assert mine.get(f"{first}power/?{odd}").status_code == (400 if "nan" in odd else 200)
+        assert mine.get(f"{first}waveform/?{odd}").status_code == (400 if "nan" in odd else 200)
+
+
+def test_a_draft_is_seen_by_readers_of_its_labels_and_changed_only_by_its_owner(
+    draft, first, api, stranger, client
+):
+    recording, original, event = draft.recordings.first(), draft.originals.first(), draft.events.first()
+    pages = [
+        f"/datasets/lab/draft/{part}" for part in ("", "preview/", "files/", f"recordings/{recording.pk}/")
+    ]
+    reads = [
+        DRAFT,
+        f"{DRAFT}groups/",
+        f"{DRAFT}originals/{original.pk}/file/",
+        f"{first}events/",
+        f"{first}power/",
+    ]
+    client.force_login(stranger)
+    theirs = api(stranger)
+
+    def statuses():
+        return {client.get(url).status_code for url in pages} | {theirs.get(url).status_code for url in reads}
+
+    assert statuses() == {404}
+    draft.dataset.shared_with.add(stranger)
+    assert statuses() == {200}
+    refused = [client.post(url) for url in (*pages, f"{pages[0]}publish/", f"{pages[0]}labels/")]
+    refused += [theirs.post(f"{DRAFT}publish/"), theirs.delete(f"{first}events/{event.pk}/")]
+    refused += [theirs.get(f"/api/v1/imports/{draft.task.pk}/"), client.get(draft.task.get_absolute_url())]
+    assert {response.status_code for response in refused} == {404}
+    draft.dataset.labels_hidden = True
+    draft.dataset.save()
+    assert statuses() == {404}

@@ -1,0 +1,125 @@
+import io
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from nilm_arena.accounts.models import StoredFile
+from nilm_arena.datasets.models import Dataset, Version
+from nilm_arena.jobs.models import Run
+from nilm_arena.recordings.models import Draft, Recording
+from nilm_arena.uploads.models import Upload
+from nilm_models.recordings import load_data
+from tests.support.lab import RATE, lab_files, recording_text, zipped
+
+DRAFT = "/api/v1/drafts/lab/"
+
+
+@pytest.mark.parametrize("packing", ["loose", "folder", "zip"])
+def test_the_version_is_what_convert_gives(bring, tmp_path, packing):
+    files = lab_files()
+    (tmp_path / "lab.zip").write_bytes(archive := zipped(files))
+    packed = {
+        "loose": files,
+        "folder": {f"lab/{k}": v for k, v in files.items()},
+        "zip": {"lab.zip": archive},
+    }
+    task = bring(packed[packing], publish=True)
+    assert (task["state"], task["version"], task["fraction"]) == ("done", 1, 1)
+    assert Version.objects.get().content_hash == load_data(tmp_path / "lab.zip").content_hash
+
+
+def test_an_event_set_is_published_and_a_bad_one_leaves_no_dataset(bring, events, events_file):
+    assert "bad.npz" in bring({"bad.npz": b"not a zip"})["error"]
+    assert not Dataset.objects.exists()
+    assert bring({"events.npz": events_file.read_bytes()}, title="Lab")["version"] == 1
+    assert Version.objects.get(dataset__title="Lab").content_hash == events.content_hash
+    assert "Nothing has changed" in bring({"events.npz": events_file.read_bytes()})["error"]
+
+
+def test_a_folder_of_arrays_is_published(bring, events):
+    def saved(array):
+        np.save(file := io.BytesIO(), array)
+        return file.getvalue()
+
+    arrays = {"voltage": events.cycles.voltage, "current": events.cycles.current, "labels": events.label}
+    assert (
+        bring({f"{name}.npy": saved(array) for name, array in arrays.items()}, publish=True)["version"] == 1
+    )
+    assert Version.objects.get().summary["events"] == len(events)
+
+
+def test_a_missing_rate_is_asked_for_and_answered_once_for_like_files(bring, step, mine):
+    assert "sample rate" in bring(lab_files(timed=False), publish=True)["error"]
+    [group] = mine.get(f"{DRAFT}groups/").json()["results"]
+    assert (group["files"], group["questions"][0]["field"]) == (2, "sample_rate")
+    assert mine.post(f"{DRAFT}import/").json()["field"] == "sample_rate"
+    assert mine.patch(f"{DRAFT}groups/{group['id']}/", {"reading": {"sample_rate": 0}}).status_code == 400
+    mine.patch(f"{DRAFT}groups/{group['id']}/", {"reading": {"sample_rate": RATE}})
+    assert step("publish")["version"] == 1
+
+
+def test_a_correction_holds_for_like_files_that_come_later(bring, step, mine):
+    bring({"house-0.csv": recording_text(0)})
+    [group] = mine.get(f"{DRAFT}groups/").json()["results"]
+    mine.patch(f"{DRAFT}groups/{group['id']}/", {"reading": {"current_scale": 10}})
+    bring(lab_files(), publish=True)
+    assert [each.wiring["current_gains"] for each in Recording.objects.all()] == [[10], [10]]
+
+
+def test_one_file_is_corrected_apart_from_its_like(draft, step, mine):
+    first = draft.recordings.first()
+    mine.patch(f"{DRAFT}recordings/{first.pk}/", {"reading": {"polarity": "reversed"}})
+    assert step("import")["state"] == "done"
+    assert [each.wiring["current_gains"] for each in draft.recordings.all()] == [[-1], [1]]
+
+
+def test_a_damaged_file_is_named_and_the_rest_are_kept(bring):
+    assert bring(lab_files(3) | {"house-2.csv": b"\0\1\2"}, publish=True)["version"] == 1
+    version = Version.objects.get()
+    assert version.summary["houses"] == 2
+    assert any(f["kind"] == "dropped" and "house-2.csv" in f["message"] for f in version.report["findings"])
+
+
+def test_a_bad_sheet_loses_nothing_and_a_later_one_takes_its_place(bring, mine):
+    files = lab_files()
+    archive = zipped(files | {"labels.csv": b"file,time,label\nhouse-0.csv,soon,Fan"})
+    assert "labels.csv" in bring({"lab.zip": archive}, publish=True)["error"]
+    assert bring({"labels.csv": files["labels.csv"]}, publish=True)["version"] == 1
+    first = mine.get(f"{DRAFT}originals/").json()["results"][0]
+    assert b"".join(mine.get(f"{DRAFT}originals/{first['id']}/file/").streaming_content) == archive
+
+
+def test_deleting_an_original_takes_its_recording_out(draft, mine, work):
+    assert mine.delete(f"{DRAFT}originals/{draft.originals.first().pk}/").status_code == 204
+    work()
+    assert [each.name for each in draft.recordings.all()] == ["house-1.csv"]
+
+
+def test_a_busy_draft_refuses_more_work_until_it_is_cancelled(draft, mine):
+    task = mine.post(f"{DRAFT}import/").json()
+    assert "being worked on" in mine.post(f"{DRAFT}publish/").json()["message"]
+    assert mine.post(f"/api/v1/imports/{task['id']}/cancel/").json()["state"] == "cancelled"
+    assert mine.post(f"{DRAFT}publish/").status_code == 202
+
+
+def test_deleting_the_dataset_takes_its_draft_files_and_runs(draft, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        Dataset.objects.get().delete()
+    assert (Draft.objects.count(), Run.objects.count(), StoredFile.objects.count()) == (0, 0, 0)
+
+
+def test_the_page_takes_whole_files_without_its_script(client, owner, events_file, work):
+    def upload(slug, **files):
+        attached = [SimpleUploadedFile(name.replace("_", "."), content) for name, content in files.items()]
+        return client.post("/datasets/new/", {"slug": slug, "file": attached})
+
+    client.force_login(owner)
+    assert "bad.npz" in upload("bad", bad_npz=b"not a zip").text
+    assert "Choose a file" in upload("none").text
+    assert upload("good", events_npz=events_file.read_bytes()).url == "/datasets/good/"
+    task = upload("raw", a_csv=recording_text(0), b_csv=recording_text(1)).url
+    work()
+    assert "2 like files" in client.get(task, follow=True).text
+    assert {dataset.slug for dataset in Dataset.objects.all()} == {"good", "raw"}
+    assert not Upload.objects.exists()

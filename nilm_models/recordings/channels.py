@@ -6,6 +6,7 @@ import numpy as np
 
 from nilm_models.cycles import Array
 from nilm_models.recordings.mains import fit_sine, refined_period, strongest_period
+from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.signal import Signal
 from nilm_models.recordings.timing import words
 
@@ -67,11 +68,19 @@ def survey(excerpts: Array, periods: tuple[float, float], among: list[int] | Non
     low, high = periods
     for channel in among or range(excerpts.shape[1]):
         for wave in excerpts[:: max(1, len(excerpts) // 2), channel]:
-            if (period := strongest_period(wave)) and low <= period <= high:
+            if (period := _period_of(wave, low, high)) and low <= period <= high:
                 found = Survey.of(excerpts, period)
                 if channel in found.sines:
                     return found
     return None
+
+
+def _period_of(wave: Array, low: float, high: float) -> float | None:
+    if not low < len(wave) < 1.5 * high < np.inf:
+        return strongest_period(wave)
+    # A single cycle gives no sharp peak in the spectrum, so the sine is fitted at each period in turn.
+    periods = np.linspace(low, high, 82)[1:-1].tolist()
+    return float(min(periods, key=lambda period: Survey.of(wave[None, None], period).distortion.item()))
 
 
 def voltage_period(found: Survey, channel: int) -> float:
@@ -90,10 +99,11 @@ def named_as(signal: Signal, channel: int) -> int:
     return int(bool(name & {"v", "volt", "volts"}))
 
 
-def choose_voltage(signal: Signal, found: Survey, taken: list[int]) -> tuple[list[int], str, bool]:
+def choose_voltage(signal: Signal, found: Survey, reading: Reading) -> tuple[list[int], str, bool]:
     """The voltage channels, the reason, and whether it is a sure one. A heater's current is a sine too."""
     level, swing, distortion = found.level, found.swing, np.median(found.distortion, axis=0)
-    at_mains_level = (level > MAINS_VOLTS[0]) & (level < MAINS_VOLTS[1]) & (signal.full_scale is None)
+    volts, taken = level * abs(reading.voltage_scale or 1), reading.current or []
+    at_mains_level = (volts > MAINS_VOLTS[0]) & (volts < MAINS_VOLTS[1]) & (signal.full_scale is None)
     named = np.array([named_as(signal, channel) for channel in range(len(level))])
     rivals = np.array([channel for channel in found.sines if channel not in taken] or found.sines)
     tests = [

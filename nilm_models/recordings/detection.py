@@ -36,6 +36,7 @@ class Event(BaseModel):
     time: float
     direction: Literal["on", "off"]
     power_change: float
+    power_after: float = 0.0
 
 
 @dataclass
@@ -79,6 +80,7 @@ def detect_events(power: Power, detection: Detection | None = None) -> list[Even
             time=power.times[step.start],
             direction="on" if step.change > 0 else "off",
             power_change=step.change,
+            power_after=step.after,
         )
         for step in starts
         if step.lasts

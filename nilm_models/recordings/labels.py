@@ -1,12 +1,13 @@
 """Labels, and which of a recording's events each one names."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from nilm_models.recordings.detection import Event
+from nilm_models.recordings.detection import Detection, Event
 
 Direction = Literal["on", "off", "change"]
 MATCH_SECONDS = 1.0
@@ -71,8 +72,16 @@ def _mark(label: Label, time: float | None, direction: Direction, detected: bool
     return Mark(time=time, direction=direction, detected=detected, **names)
 
 
+def _ends_inrush(event: Event) -> bool:
+    """A capture that the switch-on itself triggered opens with a fall to the running level."""
+    running = event.power_after > -0.05 * event.power_change
+    return event.direction == "off" and event.time < Detection().settling and running
+
+
 def _of_one_appliance(label: Label, events: Sequence[Event]) -> list[Mark]:
     """A step from the lowest level switches it on, one back to that level off; the rest change its state."""
+    if label.direction != "off":
+        events = list(dropwhile(_ends_inrush, events))
     if not events:
         return [_mark(label, None, label.direction or "on", detected=False)]
     levels = np.cumsum([0, *(event.power_change for event in events)])

@@ -50,7 +50,7 @@ def describe(signal: Signal, reading: Reading) -> Probe:
     proposal = propose(signal, reading)
     length = round(PREVIEW_SECONDS * rate) if rate and proposal.wiring else PREVIEW_POINTS
     # Where the signals are largest, an appliance is on.
-    excerpts = np.nan_to_num(signal.excerpts(length, 4), posinf=0, neginf=0)
+    excerpts = signal.excerpts(length, 4)
     sizes = excerpts.std(axis=2)
     best = int((sizes / np.maximum(sizes.max(axis=0), 1e-30)).sum(axis=1).argmax())
     step = -(-excerpts.shape[2] // PREVIEW_POINTS)

@@ -26,7 +26,7 @@ def propose(signal: Signal, reading: Reading) -> Proposal:
         return _without_rate(signal, reading)
     if problem := _unfit(signal, rate):
         return Proposal(reasons=reasons, problem=problem)
-    excerpts = np.nan_to_num(signal.excerpts(round(EXCERPT_SECONDS * rate), EXCERPTS), posinf=0, neginf=0)
+    excerpts = signal.excerpts(round(EXCERPT_SECONDS * rate), EXCERPTS)
     found = channels.survey(excerpts, (rate / HIGHEST_HZ, rate / LOWEST_HZ), reading.voltage)
     if found is None:
         which = "The voltage channel is not" if reading.voltage else "It has no mains voltage: no channel is"
@@ -74,7 +74,7 @@ def _unfit(signal: Signal, rate: float | None) -> str | None:
 def _without_rate(signal: Signal, reading: Reading) -> Proposal:
     text = f"{signal.rate_source} Give the sample rate in hertz (--rate)."
     problem = _unfit(signal, None)
-    excerpts = np.nan_to_num(signal.excerpts(20_000, 1), posinf=0, neginf=0)
+    excerpts = signal.excerpts(20_000, 1)
     if not problem and (found := channels.survey(excerpts, (MIN_SAMPLES_PER_CYCLE, np.inf), reading.voltage)):
         low, high = (float(f"{found.period * hertz:.3g}") for hertz in (50, 60))
         text += f" Its cycles suggest about {low:,g} if the mains is 50 Hz, or {high:,g} if it is 60 Hz."
@@ -88,7 +88,7 @@ def _channels(
         return ", ".join(repr(signal.names[channel][:60]) for channel in chosen)
 
     if not (voltage := reading.voltage):
-        voltage, reason, sure = channels.choose_voltage(signal, found, reading.current or [])
+        voltage, reason, sure = channels.choose_voltage(signal, found, reading)
         proposal.reasons.append(f"The voltage is {listed(voltage)}, {reason}.")
         if not sure:
             text = f"More than one channel is a steady sine. Is {listed(voltage)} the voltage (--voltage-channel)?"

@@ -7,6 +7,7 @@ import numpy as np
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
+from nilm_models.event_checks import MAX_MAGNITUDE
 
 MAX_CHANNELS = 64
 MAX_SAMPLES = 20_000_000_000
@@ -44,7 +45,9 @@ class Signal:
         """Up to ``count`` stretches spread over the file: stretches × channels × samples."""
         length = min(length, self.samples)
         starts = np.linspace(0, self.samples - length, min(count, self.samples // length)).astype(int)
-        return np.stack([self.read(start, start + length) for start in starts.tolist()], dtype=np.float32)
+        excerpts = np.stack([self.read(start, start + length) for start in starts.tolist()], dtype=np.float32)
+        # Missing and absurd values are reported, with their place, when the whole file is read.
+        return np.where(np.abs(excerpts) < MAX_MAGNITUDE, excerpts, 0)
 
 
 def side_by_side(signals: Sequence[Signal], names: Sequence[str]) -> Signal:

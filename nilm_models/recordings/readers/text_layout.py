@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from nilm_models.errors import InputError
 from nilm_models.recordings.timing import SECONDS, words
@@ -158,8 +158,8 @@ def _header(preamble: list[str], separator: str, columns: tuple[int, ...]) -> tu
 def _settings(preamble: list[str], separator: str) -> Iterator[tuple[str, object]]:
     """Pairs that may be a setting and its value, which stands after it or, with Rigol, below it."""
     rows = [split(line, separator) for line in preamble]
-    for line, row, below in zip_longest(preamble, rows, rows[1:], fillvalue=[]):
-        if found := re.match(r"\W*([^:=]+)[:=]\W*(.*?)[\s,;\"]*$", str(line)):
+    for line, row, below in zip(preamble, rows, [*rows[1:], []], strict=False):
+        if found := re.match(r"\W*([^:=]+)[:=]\W*(.*?)[\s,;\"]*$", line):
             yield found[1], found[2]
         yield from pairwise(row)
         yield from zip(row, below, strict=False)

@@ -7,7 +7,7 @@ from nilm_models.errors import InputError
 from nilm_models.quality import report
 from nilm_models.recordings import ImportOptions, import_data, load_data
 from tests.support.needs import real_data
-from tests.support.waveforms import assert_is_the_load, write_switched
+from tests.support.waveforms import assert_is_the_load, switched, write_csv, write_switched
 
 SCOPE_MEDIANS = {
     "Halogen Lamp": (222.9, 0.183, 40),
@@ -74,3 +74,10 @@ def test_recordings_without_labels_are_refused(tmp_path):
     write_switched(tmp_path / "a.csv")
     with pytest.raises(InputError, match="no labels"):
         import_data(tmp_path)
+
+
+def test_a_capture_that_opens_in_the_inrush_gives_the_running_cycle(tmp_path):
+    (volts, running), (_, inrush) = switched(on=0), switched(on=0, off=0.6, size=4)
+    write_csv(tmp_path / "a.csv", voltage=volts, current=running + inrush)
+    (tmp_path / "labels.csv").write_text("file,label\na.csv,Fridge\n")
+    assert_is_the_load(load_data(tmp_path).cycles)

@@ -44,3 +44,9 @@ def test_like_files_share_a_key(tmp_path):
         return probe(write_csv(tmp_path / name, **options)).like_key
 
     assert key("a.csv", v=VOLTS, i=AMPS) == key("b.csv", v=VOLTS, i=3 * AMPS) != key("c.csv", i=AMPS, v=VOLTS)
+
+
+def test_a_capture_of_one_cycle_is_enough(tmp_path):
+    volts, amps = switched(seconds=0.0205, on=0)
+    found = inspect_file(write_csv(tmp_path / "a.csv", a=volts, b=amps))
+    assert (found.mains_frequency, found.voltage_rms) == pytest.approx((50, 230), rel=0.01)

@@ -175,7 +175,7 @@ def _row(line: int, cells: dict[str, dict[int, str]], numbers: dict[str, dict[in
         raise InputError(f"Row {line} has a name of more than {MAX_NAME_LENGTH} characters.")
     given = {name: value[name] for name in ("voltage_scale", "current_scale", "sample_rate") if name in value}
     try:
-        reading = Reading(**given, polarity=_choice(line, text, "polarity", POLARITIES) or "auto")  # type: ignore[arg-type]
+        reading = Reading(**given, polarity=_choice(line, text, "polarity", POLARITIES) or "auto")
     except ValidationError as error:
         raise InputError(f"Row {line}: its {error.errors()[0]['loc'][0]} is 0 or out of range.") from error
     label = None

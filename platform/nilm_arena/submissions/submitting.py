@@ -11,7 +11,7 @@ from django.utils import timezone
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import check
-from nilm_arena.files import stored
+from nilm_arena.files import delete_after_commit, stored
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job
 from nilm_arena.submissions import job_lists
@@ -43,36 +43,36 @@ def submit(
 
     The same ``idempotency_key`` gives back the entry that it made before.
     """
-    if sum(given is not None for given in (config, onnx, predictions)) != 1 or (
-        sweep is not None and config is None
-    ):
-        raise InputError(
-            "Give one of: a preset or config (with a sweep, if you like), an ONNX model, or predictions."
-        )
+    if sum(each is not None for each in (config, onnx, predictions)) != 1:
+        raise InputError("Give one of: a preset or config, an ONNX model, or predictions.")
+    if sweep is not None and config is None:
+        raise InputError("A sweep needs a preset or config to vary.", "sweep")
+    if benchmark.deleted:
+        raise InputError("The benchmark's dataset was deleted.")
     entry = Submission(benchmark=benchmark, user=user, private=private, idempotency_key=idempotency_key)
-    if earlier := _made_by_same_key(entry):
-        return earlier
-    _check_open(benchmark)
-    content = predictions if onnx is None else onnx
+    content = onnx or predictions or b""
     if config is not None:
         jobs = _take_config(entry, config, sweep)
     else:
-        jobs = _take_file(entry, content or b"", Kind.PREDICTIONS if onnx is None else Kind.ONNX)
+        jobs = _take_file(entry, content, Kind.PREDICTIONS if onnx is None else Kind.ONNX)
     entry.name = name or entry.name
     check(entry, exclude=("run", "idempotency_key"))
+    return _made_by_same_key(entry, content) or _queue(entry, content, jobs)
+
+
+def _queue(entry: Submission, content: bytes, jobs: list[Job]) -> Submission:
     file = (
-        nullcontext("")
-        if content is None
-        else stored("entries", lambda target: target.write(content), user.pk)
+        stored("entries", lambda target: target.write(content), entry.user_id) if content else nullcontext("")
     )
-    with file as entry.file, transaction.atomic():
-        user.lock()
-        if earlier := _made_by_same_key(entry):
-            entry.file.delete(save=False)
+    with file as name, transaction.atomic():
+        entry.user.lock()
+        if earlier := _made_by_same_key(entry, content):
+            delete_after_commit(name)
             return earlier
-        _check_open(benchmark)
+        if (deadline := entry.benchmark.deadline) and deadline <= timezone.now():
+            raise InputError(f"The benchmark closed on {deadline:%d %b %Y at %H:%M} UTC.")
         check_quota(entry)
-        entry.run = runs.start(user, jobs)
+        entry.file, entry.run = name, runs.start(entry.user, jobs)
         entry.save()
     return entry
 
@@ -103,29 +103,31 @@ def submit_again(entry: Submission) -> Submission:
     """A new entry with the same content."""
     content: dict[str, Any] = {"config": entry.config, "sweep": entry.sweep}
     if entry.file:
-        with entry.file.open("rb") as file:
-            content = {entry.kind: file.read()}
+        content = {entry.kind: _content_of(entry)}
     return submit(entry.user, entry.benchmark, name=entry.name, private=entry.private, **content)
 
 
-def _made_by_same_key(entry: Submission) -> Submission | None:
-    if len(entry.idempotency_key) > 200 or not entry.idempotency_key.isprintable():
+def _content_of(entry: Submission) -> bytes:
+    if not entry.file:
+        return b""
+    with entry.file.open("rb") as file:
+        return bytes(file.read())
+
+
+def _made_by_same_key(entry: Submission, content: bytes) -> Submission | None:
+    if not (key := entry.idempotency_key):
+        return None
+    if len(key) > 200 or not key.isprintable():
         raise InputError("An idempotency key has up to 200 printable characters.", "Idempotency-Key")
-    earlier = (
-        entry.user.submissions.filter(idempotency_key=entry.idempotency_key)
-        .exclude(idempotency_key="")
-        .first()
-    )
-    if earlier and earlier.benchmark_id != entry.benchmark_id:
-        raise InputError("That idempotency key was used on another benchmark.", "Idempotency-Key")
+    if (earlier := entry.user.submissions.filter(idempotency_key=key).first()) is None:
+        return None
+    # Otherwise a pipeline with a fixed key would read another model's score.
+    same = all(getattr(earlier, name) == getattr(entry, name) for name in ("benchmark_id", "config", "sweep"))
+    if not same or _content_of(earlier) != content:
+        raise InputError(
+            "That idempotency key was used for another benchmark or other content.", "Idempotency-Key"
+        )
     return earlier
-
-
-def _check_open(benchmark: Benchmark) -> None:
-    if benchmark.deleted:
-        raise InputError("The benchmark's dataset was deleted.")
-    if benchmark.deadline and benchmark.deadline <= timezone.now():
-        raise InputError(f"The benchmark closed on {benchmark.deadline:%d %b %Y at %H:%M} UTC.")
 
 
 def _take_config(entry: Submission, spec: str | Mapping[str, Any], sweep: dict[str, Any] | None) -> list[Job]:

@@ -187,3 +187,11 @@ def test_running_again_is_a_new_entry_with_the_same_score(owner, benchmark, work
 
 def test_the_stored_config_is_whole(entry):
     assert entry.config == json.loads(parse_config("knn").model_dump_json())
+
+
+def test_an_idempotency_key_never_stands_for_other_content(owner, benchmark):
+    first = submit(owner, benchmark, predictions=predictions(benchmark), idempotency_key="nightly")
+    assert submit(owner, benchmark, predictions=predictions(benchmark), idempotency_key="nightly") == first
+    for other in ({"predictions": predictions(benchmark, wrong=1)}, {"config": "knn"}):
+        with pytest.raises(InputError, match="other content"):
+            submit(owner, benchmark, idempotency_key="nightly", **other)

@@ -11,13 +11,12 @@ from pydantic import ConfigDict, Field
 
 from nilm_models.errors import InputError
 from nilm_models.evaluation.fitting import MAX_SEEDS, Cost, Fit, Trial, check_backbone, pool
-from nilm_models.evaluation.groups import widest_groups
 from nilm_models.evaluation.plan import Plan
 from nilm_models.evaluation.protocols import CROSS_DATASET, make_plan
 from nilm_models.evaluation.renaming import rename_classes
 from nilm_models.evaluation.scores import Scores, score
 from nilm_models.events import EventSet
-from nilm_models.models.base import Model, ModelConfig, Step, Training
+from nilm_models.models.base import Model, ModelConfig, Step
 from nilm_models.models.registry import parse_config
 from nilm_models.models.saving import load_model
 
@@ -91,21 +90,6 @@ def evaluate(
         plan=plan,
         probabilities=probabilities,
     )
-
-
-def train(
-    events: EventSet,
-    model: str | Mapping[str, Any] | ModelConfig,
-    *,
-    progress: Progress = lambda fraction, text: None,
-) -> Model:
-    """Fit a preset or config on all of ``events``."""
-    config = parse_config(model)
-
-    def show(step: Step) -> None:
-        progress(step.done / step.total, f"Training on all events: {step.stage}")
-
-    return config.build().fit(events, Training(widest_groups(events)[1], show, load_backbones(config)))
 
 
 def load_backbones(config: ModelConfig) -> dict[str, Model]:

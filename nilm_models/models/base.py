@@ -4,14 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from nilm_models.config import Config
 from nilm_models.cycles import Array, Cycles, Units
 from nilm_models.errors import InputError
 from nilm_models.events import EventSet
+
+if TYPE_CHECKING:
+    from nilm_models.identification.calibration import Calibration
+    from nilm_models.identification.novelty import Novelty
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,23 @@ class Training:
     groups: Array
     report: Callable[[Step], None] = lambda step: None
     backbones: Mapping[str, "Model"] = field(default_factory=dict)
+
+
+class TrainingData(BaseModel):
+    """What a model remembers of its events, to tell whether a new recording is of their kind."""
+
+    samples_a_cycle: int = Field(ge=1)
+    voltage_rms: float
+    simulated: bool
+
+    @classmethod
+    def of(cls, events: EventSet) -> Self:
+        cycles = events.cycles[:: len(events) // 100 + 1]
+        return cls(
+            samples_a_cycle=round(cycles.samples / cycles.periods),
+            voltage_rms=float(np.median(cycles.voltage.std(axis=-1))),
+            simulated=events.simulated,
+        )
 
 
 class ModelConfig(Config):
@@ -82,13 +104,17 @@ class Model(ABC, Generic[ConfigT]):
 
     Subclasses write `_fit`, `_predict_proba`, `_state`, `_restore` and `size`. After `fit`, ``classes``
     names the columns of `predict_proba`, and ``seen`` holds the fingerprints of all the events that it
-    or its backbones were trained on.
+    or its backbones were trained on. `nilm_models.identification.training.train` adds ``calibration`` and
+    ``novelty``, which serve `identify` and leave `predict_proba` as it is.
     """
 
     classes: list[str]
     phases: int
     units: Units
     seen: Array
+    data: TrainingData
+    calibration: "Calibration | None" = None
+    novelty: "Novelty | None" = None
 
     def __init__(self, config: ConfigT, seed: int = 0) -> None:
         self.config = config
@@ -113,6 +139,7 @@ class Model(ABC, Generic[ConfigT]):
         self.seen = np.unique(
             np.concatenate([events.fingerprints, *(b.seen for b in training.backbones.values())])
         )
+        self.data, self.calibration, self.novelty = TrainingData.of(events), None, None
         self._fit(events, np.searchsorted(self.classes, events.label), training)
         return self
 

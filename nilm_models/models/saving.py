@@ -3,29 +3,43 @@
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from nilm_models.arrays import MAX_UNPACKED_BYTES, Source
 from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
-from nilm_models.models.base import Model
+from nilm_models.identification.calibration import Calibration
+from nilm_models.identification.novelty import Novelty
+from nilm_models.models.base import Model, TrainingData
 from nilm_models.models.registry import parse_config
 
 FORMAT_VERSION = 1
 STATE = "state/"
 
 
-class Manifest(BaseModel):
+class Versioned(BaseModel):
     format_version: int
+
+
+class Manifest(Versioned):
     config: dict[str, Any]
     seed: int
     classes: list[str]
     phases: int
     units: Units
     notes: dict[str, float]
+    data: TrainingData
+    calibration: Calibration | None
+    novelty: Novelty | None
+
+    @model_validator(mode="after")
+    def _limits_every_class(self) -> Self:
+        if self.novelty and self.novelty.classes.keys() != set(self.classes):
+            raise ValueError("its limits are for other classes")
+        return self
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -37,9 +51,12 @@ def save_model(model: Model, path: Path) -> None:
         phases=model.phases,
         units=model.units,
         notes=model.notes,
+        data=model.data,
+        calibration=model.calibration,
+        novelty=model.novelty,
     )
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("model.json", manifest.model_dump_json(indent=2))
+        archive.writestr("model.json", manifest.model_dump_json())
         archive.writestr("seen.u64", model.seen.astype("<u8").tobytes())
         for name, content in model._state().items():
             archive.writestr(STATE + name, content)
@@ -52,7 +69,10 @@ def load_model(source: Source) -> Model:
         with zipfile.ZipFile(source) as archive:
             if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
-            manifest = Manifest.model_validate_json(archive.read("model.json"))
+            content = archive.read("model.json")
+            if Versioned.model_validate_json(content).format_version > FORMAT_VERSION:
+                raise InputError(f"{name} was saved by a newer NILM Arena. Upgrade to read it.")
+            manifest = Manifest.model_validate_json(content)
             seen = _seen(archive)
             state = {
                 n.removeprefix(STATE): archive.read(n) for n in archive.namelist() if n.startswith(STATE)
@@ -61,11 +81,10 @@ def load_model(source: Source) -> Model:
         raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError) as error:
         raise InputError(f"{name} is damaged, or is not a model saved by NILM Arena.") from error
-    if manifest.format_version > FORMAT_VERSION:
-        raise InputError(f"{name} was saved by a newer NILM Arena. Upgrade to read it.")
     model = parse_config(manifest.config).build(manifest.seed)
     model.classes, model.phases, model.units = manifest.classes, manifest.phases, manifest.units
-    model.seen, model.notes = seen, manifest.notes
+    model.seen, model.notes, model.data = seen, manifest.notes, manifest.data
+    model.calibration, model.novelty = manifest.calibration, manifest.novelty
     model._restore(state)
     return model
 

@@ -81,7 +81,7 @@ def evaluate(
 
 
 def _save(events: "EventSet", config: "ModelConfig", path: Path) -> None:
-    from nilm_models.evaluation.run import train
+    from nilm_models.identification.training import train
 
     with progress_bar() as progress:
         train(events, config, progress=progress).save(path)

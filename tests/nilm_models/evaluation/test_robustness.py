@@ -3,7 +3,7 @@ import pytest
 
 from nilm_models.evaluation.protocols import make_plan
 from nilm_models.evaluation.robustness import SHIFTS, measure
-from nilm_models.evaluation.run import train
+from nilm_models.identification.training import train
 
 
 def fundamental(cycles):

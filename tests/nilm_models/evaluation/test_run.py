@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from nilm_models import InputError, evaluate
-from nilm_models.evaluation.run import train
+from nilm_models.identification.training import train
 from nilm_models.simulator import simulate_events
 
 TINY = {"preset": "cnn-edm", "training": {"epochs": 1}, "dro": {"epochs": 1}}

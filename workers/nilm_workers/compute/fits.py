@@ -8,7 +8,7 @@ import numpy as np
 from nilm_models.evaluation.fitting import Trial
 from nilm_models.evaluation.sweeps import variants
 from nilm_models.features import VIImage
-from nilm_models.models.base import Model, Step, Training
+from nilm_models.models.base import Model, Step
 from nilm_models.models.registry import parse_config
 from nilm_models.summary import waveforms
 from nilm_workers.compute import Json, Work
@@ -35,15 +35,6 @@ def fit_batch(request: Json, work: Work) -> Json:
     with (work.out / "fits").open("wb") as file:
         np.savez(file, allow_pickle=False, **probabilities)
     return {"costs": costs, "attention": attention}
-
-
-def refit(request: Json, work: Work) -> Json:
-    """Writes ``model``, trained on all the events, or on the training part alone."""
-    trial = open_trial(request)
-    rows = trial.plan.folds[0].train if request["training_part_only"] else slice(None)
-    training = Training(trial.plan.group[rows], reporter(work, 0, 1), trial.backbones)
-    parse_config(request["config"]).build().fit(trial.train[rows], training).save(work.out / "model")
-    return {}
 
 
 def reporter(work: Work, done: int, total: int) -> Callable[[Step], None]:

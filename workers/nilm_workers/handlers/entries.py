@@ -104,7 +104,7 @@ def _store_refit(job: Job, outcome: Json, files: dict[str, str]) -> None:
 _ROBUSTNESS = ("nilm_workers.compute.testing:measure_robustness", _prepare_robustness, _store_robustness)
 HANDLERS = {
     "fits": Handler("nilm_workers.compute.fits:fit_batch", _prepare_fits),
-    "refit": Handler("nilm_workers.compute.fits:refit", _prepare_refit, _store_refit),
+    "refit": Handler("nilm_workers.compute.refitting:refit", _prepare_refit, _store_refit),
     "onnx": Handler("nilm_workers.compute.testing:run_onnx", _prepare_onnx, untrusted=True),
     "score": Handler("nilm_workers.compute.scoring:score_entry", _prepare_score, _store_score),
     "robustness": Handler(*_ROBUSTNESS),

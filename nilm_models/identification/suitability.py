@@ -1,0 +1,63 @@
+"""Whether a model suits a recording: what rules it out, and what only casts doubt."""
+
+import numpy as np
+
+from nilm_models.errors import InputError
+from nilm_models.models.base import Model
+from nilm_models.recordings import Recording, Scan
+
+#: Mains differs by less than this ratio within a country, and by more between 120 V and 230 V.
+SAME_MAINS = 1.25
+
+
+def check(model: Model, recording: Recording) -> None:
+    wiring = recording.wiring
+    if model.units == "si" and wiring.units != "si":
+        raise InputError(
+            "The model was trained on volts and amps, but this recording is in uncalibrated counts. Give its "
+            "voltage scale (--voltage-scale) and its current scale (--current-scale).",
+            "current_scale" if wiring.voltage_gain != 1 else "voltage_scale",
+        )
+    if model.units != wiring.units:
+        raise InputError(
+            "The model was trained on uncalibrated counts, but this recording is in volts and amps. Give the "
+            "instrument's own counts with no scales, or train the model on calibrated data."
+        )
+    if model.phases != len(wiring.current):
+        raise InputError(
+            f"The model was trained on {model.phases} phase(s), but this recording has {len(wiring.current)}. "
+            "Choose its voltage (--voltage-channel) and current (--current-channel), or another model.",
+            "current",
+        )
+
+
+def doubts(model: Model, found: Scan) -> list[str]:
+    recording, data = found.recording, model.data
+    # A model of counts needs no scales, so the question about them is no doubt.
+    warnings = [
+        question.text
+        for question in recording.proposal.questions
+        if model.units == "si" or not question.field.endswith("_scale")
+    ]
+    volts = float(np.median(found.power.voltage_rms))
+    if not data.voltage_rms / SAME_MAINS < volts < data.voltage_rms * SAME_MAINS:
+        cause = "other mains" if model.units == "si" else "another instrument"
+        warnings.append(
+            f"The RMS voltage is {volts:.4g}, and it was {data.voltage_rms:.4g} in training. On {cause}, "
+            "the names and confidences cannot be trusted."
+        )
+    if recording.period < 0.8 * data.samples_a_cycle:
+        warnings.append(
+            f"The recording has {recording.period:.0f} samples a cycle and the training events had "
+            f"{data.samples_a_cycle}, so it may lack harmonics that the model goes by."
+        )
+    if model.calibration is None:
+        cause = (
+            "It had too few training events to hold any out."
+            if model.novelty
+            else "Nor can it call an event unknown. `nilm-arena evaluate --save` makes one that does both."
+        )
+        warnings.append(f"The model is not calibrated: confidences are its own probabilities. {cause}")
+    if data.simulated:
+        warnings.append("The model was trained on simulated data.")
+    return warnings

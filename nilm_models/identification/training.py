@@ -1,0 +1,93 @@
+"""Training a model for use: on all the events, with its confidence calibrated and its limits set."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from nilm_models.cycles import Array
+from nilm_models.errors import InputError
+from nilm_models.evaluation.groups import LEVELS, Level, groups_by, inner_folds, widest_groups
+from nilm_models.evaluation.run import Progress, load_backbones
+from nilm_models.events import EventSet
+from nilm_models.identification.calibration import Calibration
+from nilm_models.identification.naming import guess
+from nilm_models.identification.novelty import Novelty
+from nilm_models.models.base import Model, ModelConfig, Step, Training
+from nilm_models.models.registry import parse_config
+
+FOLDS = 3
+#: Folds are fitted only until so many events have been held out, since three weights need no more.
+ENOUGH_EVENTS, ENOUGH_FOR_NETWORKS = 3000, 300
+
+
+def train(
+    events: EventSet,
+    model: str | Mapping[str, Any] | ModelConfig,
+    *,
+    backbones: Mapping[str, Model] | None = None,
+    progress: Progress = lambda fraction, text: None,
+) -> Model:
+    """Fit a preset or config on all of ``events``, ready for `identify`.
+
+    Calibrating takes up to three more fits, each on two thirds of the events. ``backbones`` are by default
+    read from the files that the config names.
+    """
+    config = parse_config(model)
+    starts = load_backbones(config) if backbones is None else backbones
+    level, groups = _groups_that_share_classes(events)
+    folds = _folds(events, groups, ENOUGH_FOR_NETWORKS if config.neural else ENOUGH_EVENTS)
+
+    def fit(rows: Array | slice, number: int, title: str) -> Model:
+        def show(step: Step) -> None:
+            progress((number + step.done / step.total) / (len(folds) + 1), f"{title}: {step.stage}")
+
+        show(Step("starting", 0, 1))
+        some = events[rows]
+        fitted = config.build().fit(some, Training(widest_groups(some)[1], show, starts))
+        fitted.novelty = Novelty.fit(some, groups[rows])
+        return fitted
+
+    trained = fit(slice(None), 0, "Training on all events")
+    trials = [
+        _held_out(fit, rows, events[held], number, len(folds))
+        for number, (rows, held) in enumerate(folds, start=1)
+    ]
+    if (held_out := np.concatenate([np.empty((3, 0)), *trials], axis=1)).size:
+        probability, distance, right = held_out
+        trained.calibration = Calibration.fit(probability, distance, right, level)
+    return trained
+
+
+def _groups_that_share_classes(events: EventSet) -> tuple[Level, Array]:
+    """The widest groups that can be held out. If each class is one device, holding out a device tells nothing."""
+    target = np.searchsorted(events.classes, events.label)
+    for level in LEVELS:
+        if level in events.columns:
+            groups = groups_by(events, level)
+            spans = np.bincount(np.unique([target, groups], axis=1)[0])
+            if (spans[target] > 1).mean() >= 0.5:
+                return level, groups
+    return "event", groups_by(events, "event")
+
+
+def _folds(events: EventSet, groups: Array, enough: int) -> list[tuple[Array, Array]]:
+    """Rows to train on, and held-out rows of the classes that those hold."""
+    folds: list[tuple[Array, Array]] = []
+    for rows, held in inner_folds(events.label, groups, FOLDS):
+        known = held[np.isin(events.label[held], events.label[rows])]
+        if len(known) and sum(len(earlier) for _, earlier in folds) < enough:
+            folds.append((rows, known[np.argsort(events.fingerprints[known])[:ENOUGH_EVENTS]]))
+    return folds
+
+
+def _held_out(
+    fit: Callable[[Array, int, str], Model], rows: Array, held: EventSet, number: int, total: int
+) -> Array:
+    """3 × held-out events: the probability, the distance, and whether the name was right."""
+    try:
+        guesses = guess(fit(rows, number, f"Calibrating, fit {number} of {total}"), held.cycles)
+    except InputError:
+        # A part of the events can be too few for a config that all of them suit.
+        return np.empty((3, 0))
+    return np.stack([guesses.probability, guesses.distance, guesses.likeliest == held.label])

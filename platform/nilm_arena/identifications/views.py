@@ -1,0 +1,101 @@
+"""The pages of identification."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from nilm_arena.accounts.models import signed_in
+from nilm_arena.errors import shown_on
+from nilm_arena.identifications import starting
+from nilm_arena.identifications.forms import RecordingForm
+from nilm_arena.identifications.models import Identification
+from nilm_arena.jobs.models import UNFINISHED
+from nilm_arena.recordings.forms import DetectionForm, for_pages
+from nilm_arena.submissions.models import Submission
+from nilm_arena.submissions.views import visible_entry
+from nilm_arena.views import page_of
+from nilm_frontend.figures.timelines import colours_of, timeline
+
+EVENTS_A_PAGE = 100
+
+
+def _own(request: HttpRequest, pk: int) -> Identification:
+    return get_object_or_404(Identification.objects.owned_by(request.user), pk=pk)
+
+
+@login_required
+def own_identifications(request: HttpRequest) -> HttpResponse:
+    rows = Identification.objects.owned_by(request.user).defer("result")
+    return render(request, "identifications/list.html", {"page": page_of(request, rows)})
+
+
+@login_required
+def new(request: HttpRequest, pk: int) -> HttpResponse:
+    user, entry = signed_in(request), visible_entry(request, pk)
+    form = RecordingForm(*(request.POST, request.FILES) if request.method == "POST" else ())
+    kept = request.POST.get("uploads", "")
+    if form.is_valid():
+        with shown_on(form):
+            kept = str(upload := form.upload_ids(user)[0])
+            return redirect(starting.start(user, pk, upload, form.keys))
+    return render(request, "identifications/new.html", {"entry": entry, "form": form, "kept_uploads": kept})
+
+
+@login_required
+def identification_page(request: HttpRequest, pk: int) -> HttpResponse:
+    identification = _own(request, pk)
+    data = request.POST if request.method == "POST" else None
+    form = RecordingForm(data, names=identification.channels, initial=identification.reading)
+    detection = DetectionForm(data, initial=identification.detection)
+    if form.is_valid() and detection.is_valid():
+        with shown_on(form):
+            unshown = {key: value for key, value in identification.reading.items() if key not in form.fields}
+            return redirect(
+                starting.repeat(identification, reading=unshown | form.keys, detection=detection.keys)
+            )
+    context = {
+        "identification": identification,
+        "entry": Submission.objects.visible_to(request.user)
+        .filter(pk=identification.submission_id or 0)
+        .first(),
+        "progress": identification.state in UNFINISHED and starting.progress(identification),
+        "error": for_pages(identification.error),
+        "form": form,
+        "detection": detection,
+    }
+    return render(
+        request, "identifications/identification.html", context | _shown(request, identification.result)
+    )
+
+
+def _shown(request: HttpRequest, result: dict[str, Any] | None) -> dict[str, Any]:
+    if result is None:
+        return {}
+    colours = colours_of(result)
+    return {
+        "result": result,
+        "warnings": [for_pages(warning) for warning in result["warnings"]],
+        "timeline": timeline(result),
+        "appliances": [each | {"colour": colours[each["label"]]} for each in result["energy"]["appliances"]],
+        "page": Paginator(result["events"], EVENTS_A_PAGE).get_page(request.GET.get("page")),
+    }
+
+
+@login_required
+def progress_panel(request: HttpRequest, pk: int) -> HttpResponse:
+    if (identification := _own(request, pk)).state not in UNFINISHED:
+        return HttpResponseClientRefresh()
+    context = {"identification": identification, "progress": starting.progress(identification)}
+    return render(request, "identifications/_progress.html", context)
+
+
+@login_required
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    starting.delete(_own(request, pk))
+    return redirect("identifications")

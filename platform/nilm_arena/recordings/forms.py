@@ -77,7 +77,7 @@ class ReadingForm(ConfigForm):
         names = [channel["name"] or f"channel {k}" for k, channel in enumerate(group.probe["channels"])]
         for kind in ("voltage", "current"):
             self.fields[kind] = ChannelsField(f"{kind.title()} channel", names, wiring.get(kind, []))
-        self.order_fields(["voltage", "current"])
+        self.order_fields(["voltage", "current", "voltage_scale", "current_scale"])
         proposed = {"sample_rate": wiring.get("sample_rate") or group.probe["sample_rate"]}
         if wiring.get("units") == "si":
             proposed |= {"voltage_scale": wiring["voltage_gain"], "current_scale": wiring["current_gains"][0]}

@@ -1,5 +1,5 @@
 // The recording page: choosing, adding, moving, labelling and deleting events. Each change is saved at once.
-import { api } from "./api.js";
+import { api } from "./site-requests.js";
 import { draw } from "./charts.js";
 import { distanceFigure, trajectoryFigure } from "./recording-figures.js";
 import { coalesced, Timeline } from "./timeline.js";

@@ -1,5 +1,5 @@
 // Power over time with its events on it: zooming, the cursor and the mouse. It fetches only the stretch in view.
-import { api } from "./api.js";
+import { api } from "./site-requests.js";
 import { draw } from "./charts.js";
 import { powerFigure, waveformFigure } from "./recording-figures.js";
 

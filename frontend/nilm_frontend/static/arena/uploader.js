@@ -1,5 +1,5 @@
 // Sends files in checksummed chunks. It waits out a lost connection, and after a reload goes on where it was.
-import { api, Refusal } from "./api.js";
+import { api, Refusal } from "./site-requests.js";
 
 const UPLOADS = "/api/v1/uploads/";
 const AT_ONCE = 4;

@@ -84,7 +84,8 @@ def vectors(featuriser: Featuriser, cycles: Cycles) -> Array:
 
 
 def vector_bytes(featuriser: Featuriser, events: int, phases: int) -> int:
-    return 4 * events * math.prod(featuriser.shape(phases))
+    """Roughly one copy of the features, and of the spectra that they are made from."""
+    return events * (4 * math.prod(featuriser.shape(phases)) + 1000 * phases)
 
 
 def scaling(features: Array) -> dict[str, Array]:

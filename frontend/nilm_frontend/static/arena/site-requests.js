@@ -1,21 +1,16 @@
-// The page for trying the API.
-const endpoints = document.getElementById("endpoints");
+// Calls to the site's own API, as the signed-in user.
+export class Refusal extends Error {
+  constructor(status, { message, field } = {}) {
+    super(message ?? `The server answered with status ${status}.`);
+    Object.assign(this, { status, field });
+  }
+}
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
-const followTheme = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
-dark.addEventListener("change", followTheme);
-followTheme();
-
-SwaggerUIBundle({
-  domNode: endpoints,
-  url: endpoints.dataset.schema,
-  deepLinking: true,
-  defaultModelsExpandDepth: -1,
-  validatorUrl: null,
-  requestInterceptor(request) {
-    // Without a token the browser's session signs the request, and a change then needs this.
-    const reads = (request.method ?? "GET") === "GET";
-    if (!reads && !request.headers.Authorization) request.headers["X-CSRFToken"] = endpoints.dataset.csrf;
-    return request;
-  },
-});
+export async function api(method, url, body, signal) {
+  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]")?.value ?? "" };
+  const raw = body instanceof ArrayBuffer;
+  if (body) headers["Content-Type"] = raw ? "application/octet-stream" : "application/json";
+  const response = await fetch(url, { method, headers, signal, body: raw ? body : JSON.stringify(body) });
+  if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => ({})));
+  return response.status === 204 ? null : response.json();
+}

@@ -10,7 +10,7 @@ from nilm_models.cycles import Array, Cycles
 from nilm_models.errors import InputError
 from nilm_models.identification import suitability
 from nilm_models.identification.naming import name_cycles
-from nilm_models.identification.results import UNKNOWN, Identified, Name, NamedEvent, Outline
+from nilm_models.identification.results import UNKNOWN, Identified, Name, NamedEvent, Outline, Switching
 from nilm_models.identification.timeline import Stretches, energy_of, pair_events, spells_of
 from nilm_models.models.base import Model
 from nilm_models.recordings import (
@@ -127,7 +127,7 @@ def _named(event: Event, name: Name, activation: Activation | None) -> NamedEven
     return NamedEvent(
         **dict(name),
         time=round(event.time, 4),
-        direction=event.direction,
+        direction=Switching(event.direction),
         power_change=float(f"{change:.6g}"),
     )
 

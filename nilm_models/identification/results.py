@@ -1,5 +1,6 @@
 """What identifying a recording gives. The client reads it too, so it imports no NumPy."""
 
+from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -7,6 +8,11 @@ from pydantic import BaseModel, Field
 UNKNOWN = "unknown"
 
 Table = Literal["events", "timeline", "energy"]
+
+
+class Switching(StrEnum):
+    ON = "on"
+    OFF = "off"
 
 
 class Name(BaseModel):
@@ -17,7 +23,7 @@ class Name(BaseModel):
 
 class NamedEvent(Name):
     time: float = Field(description="Seconds into the recording.")
-    direction: Literal["on", "off"]
+    direction: Switching
     power_change: float
 
 

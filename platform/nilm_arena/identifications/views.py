@@ -41,7 +41,7 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
     kept = request.POST.get("uploads", "")
     if form.is_valid():
         with shown_on(form):
-            kept = str(upload := form.upload_ids(user)[0])
+            kept = str(upload := form.upload_ids(user)[-1])
             return redirect(starting.start(user, pk, upload, form.keys))
     return render(request, "identifications/new.html", {"entry": entry, "form": form, "kept_uploads": kept})
 

@@ -1,0 +1,152 @@
+"""The figures of docs/identify.md.
+
+NILM_ARENA_TEST_DATA=FOLDER python benchmarks/identification.py [switch-on] [aggregates] [unknown] [calibration]
+"""
+
+import csv
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from nilm_models import EventSet, parse_config
+from nilm_models.evaluation import metrics
+from nilm_models.evaluation.groups import groups_by, inner_folds
+from nilm_models.identification.identifying import identify
+from nilm_models.identification.naming import name_cycles
+from nilm_models.identification.novelty import Novelty
+from nilm_models.identification.results import UNKNOWN
+from nilm_models.identification.training import train
+from nilm_models.recordings import Recording, load_data, scan
+from nilm_models.simulator import simulate_aggregate, simulate_events
+
+DATA = Path(os.environ.get("NILM_ARENA_TEST_DATA", "."))
+BATCH = "0312_1300"
+TRAINING_HOUSES, TEST_HOUSES = 40, 8
+MATCH_SECONDS = 0.5
+
+
+def switch_on():
+    folder = DATA / "switch-on"
+    events = load_data(folder)
+    with (folder / "events.csv").open() as file:
+        truth = [row for row in csv.DictReader(file) if row["batch"] == BATCH and row["direction"] == "on"]
+    for preset in ("arena", "forest", "knn", "dro-edm"):
+        model, misses = train(events[events.columns["house"] != BATCH], preset), []
+        for row in truth:
+            found = identify(folder / row["file"], model).events
+            near = [e.label for e in found if abs(e.time - int(row["sample"]) / 10_000) < 1]
+            if near[:1] != [row["label"]]:
+                misses.append(f"{row['label']} as {near}")
+        print(f"{preset}: {len(truth) - len(misses)} of {len(truth)}", *misses, sep="; ")
+
+
+def _matches(truth, found):
+    """For each true event, the found one of its direction within the tolerance, if any."""
+    times = np.array([event.time for event in found])
+    nearest = [found[np.abs(times - true.time).argmin()] for true in truth]
+    return [
+        event if abs(event.time - true.time) < MATCH_SECONDS and event.direction == true.direction else None
+        for true, event in zip(truth, nearest, strict=True)
+    ]
+
+
+def aggregates():
+    events = simulate_events(houses=TRAINING_HOUSES)
+    models = {preset: train(events, preset) for preset in ("arena", "forest", "knn")}
+    index = {name: k for k, name in enumerate([*events.classes, UNKNOWN])}
+    counts = {preset: np.zeros((len(index),) * 2) for preset in models}
+    sums = {preset: np.zeros(9) for preset in models}
+    for house in range(TRAINING_HOUSES, TRAINING_HOUSES + TEST_HOUSES):
+        hour = simulate_aggregate(3600, house, events=120, background_watts=150)
+        recording, started = Recording.from_arrays(*hour.arrays(), hour.sample_rate), time.process_time()
+        scan(recording)
+        scanning = time.process_time() - started
+        for preset, model in models.items():
+            started = time.process_time()
+            result = identify(recording, model)
+            seconds, matches = time.process_time() - started, _matches(hour.events, result.events)
+            # A missed event is a miss for its class, and a spurious one counts against the class it was given.
+            pairs = [(t.label, m.label if m else UNKNOWN) for t, m in zip(hour.events, matches, strict=True)]
+            pairs += [(UNKNOWN, e.label) for e in result.events if not any(e is match for match in matches)]
+            np.add.at(counts[preset], tuple(np.array([[index[x] for x in pair] for pair in pairs]).T), 1)
+            given = {each.label: each.energy for each in result.energy.appliances}
+            true = sum(hour.energy.values())
+            error = sum(abs(given.get(name, 0) - hour.energy.get(name, 0)) for name in events.classes)
+            gap = abs(sum(given.values()) + result.energy.remainder - result.energy.total)
+            found = sum(match is not None for match in matches)
+            both = len(hour.events) + len(result.events)
+            sums[preset] += (
+                2 * found,
+                both,
+                error,
+                abs(sum(given.values()) - true),
+                true,
+                gap,
+                seconds,
+                scanning,
+                1,
+            )
+    for preset, (hits, both, error, overall, true, gap, seconds, scanning, hours) in sums.items():
+        print(
+            f"{preset}: event F1 {hits / both:.1%}, appliance F1 {metrics.f1(counts[preset])[:-1].mean():.1%}, "
+            f"energy error {error / true:.1%} by appliance and {overall / true:.2%} whatever the name, "
+            f"sums off by {gap:.1g} Wh, {seconds / hours:.2f} CPU s an hour (finding events: {scanning / hours:.2f})"
+        )
+
+
+def _plaid_folds(folds):
+    events = EventSet.load(DATA / "plaid-2014-cycles.npz")
+    return events, inner_folds(events.label, groups_by(events, "house"), folds)
+
+
+def unknown():
+    events, folds = _plaid_folds(3)
+    for preset in ("arena", "knn"):
+        rates = []
+        for left_out in events.classes:
+            called = np.zeros(len(events), dtype=bool)
+            for rows, test in folds:
+                # Calibration changes no name, so a plain fit with its limits gives the same figures sooner.
+                some = events[rows[events.label[rows] != left_out]]
+                model = parse_config(preset).build().fit(some)
+                model.novelty = Novelty.fit(some, groups_by(some, "house"))
+                called[test] = [name.label == UNKNOWN for name in name_cycles(model, events.cycles[test])]
+            new = events.label == left_out
+            rates.append((called[new].mean(), called[~new].mean()))
+            print(f"{preset} without {left_out}: it {rates[-1][0]:.1%}, known classes {rates[-1][1]:.1%}")
+        print("{} mean: it {:.1%}, known classes {:.1%}".format(preset, *np.mean(rates, axis=0)))
+
+
+def _calibration_error(confidence, right, bins=10):
+    """The mean gap between confidence and accuracy, over bins of equal width."""
+    which = np.minimum((confidence * bins).astype(int), bins - 1)
+    return np.abs(np.bincount(which, confidence - right)).sum() / len(right)
+
+
+def calibration():
+    events, folds = _plaid_folds(5)
+    for preset in ("arena", "forest", "knn"):
+        own, ours, right, called = np.zeros((4, len(events)))
+        for rows, test in folds:
+            model = train(events[rows], preset)
+            names = name_cycles(model, events.cycles[test])
+            own[test] = model.predict_proba(events.cycles[test]).max(axis=1)
+            ours[test], called[test] = zip(*((n.confidence, n.label == UNKNOWN) for n in names), strict=True)
+            right[test] = events.label[test] == [name.likeliest for name in names]
+        print(
+            f"{preset}: calibration error {_calibration_error(own, right):.1%} -> "
+            f"{_calibration_error(ours, right):.1%}, "
+            f"Brier {np.mean((own - right) ** 2):.3f} -> {np.mean((ours - right) ** 2):.3f}, "
+            f"right {right.mean():.1%}, unknown {called.mean():.1%}, of which right {right[called > 0].mean():.1%}"
+        )
+
+
+PARTS = {"switch-on": switch_on, "aggregates": aggregates, "unknown": unknown, "calibration": calibration}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        print(f"# {part}")
+        PARTS[part]()

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from nilm_models.evaluation.run import Report as Report
     from nilm_models.evaluation.run import evaluate as evaluate
     from nilm_models.events import EventSet as EventSet
+    from nilm_models.identification.identifying import identify as identify
+    from nilm_models.identification.training import train as train
     from nilm_models.models.registry import parse_config as parse_config
     from nilm_models.models.registry import presets as presets
     from nilm_models.models.saving import load_model as load_model
@@ -20,9 +22,11 @@ _HOMES = {
     "InputError": "errors",
     "Report": "evaluation.run",
     "evaluate": "evaluation.run",
+    "identify": "identification.identifying",
     "load_model": "models.saving",
     "parse_config": "models.registry",
     "presets": "models.registry",
+    "train": "identification.training",
 }
 
 

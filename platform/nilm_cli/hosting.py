@@ -19,7 +19,12 @@ DataDir = Annotated[
     typer.Option(envvar="NILM_ARENA_DATA_DIR", help="Where the database, files and secret key are kept."),
 ]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
-Bind = Annotated[str, typer.Option(help="The address to listen on. Any but loopback turns hosted mode on.")]
+Bind = Annotated[
+    str,
+    typer.Option(
+        envvar="NILM_ARENA_BIND", help="The address to listen on. Any but loopback turns hosted mode on."
+    ),
+]
 Slots = Annotated[int | None, typer.Option(min=0, help="Trainings at once on the CPU. Default: one a core.")]
 Attached = Annotated[bool, typer.Option(hidden=True, help="Stop when standard input closes.")]
 DATA_DIR = Path("arena-data")

@@ -1,14 +1,16 @@
-"""Throw-away Postgres and Redis servers on loopback."""
+"""Throw-away Postgres, Redis and S3 servers on loopback."""
 
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
 
+import httpx
 import psycopg
 
 from tests.support.needs import program
@@ -30,6 +32,15 @@ def wait_until(condition, seconds=120, errors=()):
             pass
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
         time.sleep(0.1)
+
+
+def await_port(port):
+    wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() or True, errors=OSError)
+
+
+def query(database_url, sql, *parameters):
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        return connection.execute(sql, parameters).fetchall()
 
 
 class Server:
@@ -89,8 +100,30 @@ class Redis(Server):
     def start(self):
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
-        wait_until(lambda: socket.create_connection(("127.0.0.1", self.port)).close() or True, errors=OSError)
+        await_port(self.port)
 
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
+
+
+class S3(Server):
+    """Moto's server, with one empty bucket."""
+
+    def start(self):
+        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self.port)]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = subprocess.Popen(command, cwd=self.folder, env=os.environ | self.env, **quiet)
+        await_port(self.port)
+        httpx.put(f"{self.env['AWS_ENDPOINT_URL']}/arena", timeout=120).raise_for_status()
+
+    @property
+    def env(self):
+        return {
+            "NILM_ARENA_BUCKET": "arena",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }

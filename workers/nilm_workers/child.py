@@ -16,7 +16,7 @@ from django.conf import settings
 
 from nilm_workers.compute import Json
 
-SECRETS = ("NILM_ARENA_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PG")
+SECRETS = ("NILM_ARENA_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PG", "SERVICE_PASSWORD")
 
 
 class Child:

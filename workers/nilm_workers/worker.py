@@ -2,15 +2,14 @@
 
 import logging
 import secrets
+import signal
 import socket
 import threading
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from celery.exceptions import SecurityWarning
-from celery.signals import setup_logging, worker_shutting_down
+from celery.exceptions import WorkerShutdown
 from django.conf import settings
 from django.db import Error, connection
 from django.db.backends.signals import connection_created
@@ -48,6 +47,8 @@ class ArenaWorker:
         self._every(SWEEP_SECONDS, self._sweep)
         self._every(TIDY_SECONDS, tidying.tidy, at_once=False)
         try:
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, self._stop)
             self._consume()
         finally:
             self.stopping.set()
@@ -66,21 +67,23 @@ class ArenaWorker:
                 self._work_in(slot)
 
         sql_transport.Transport.polling_interval = 0.05  # It is a class attribute, not an option.
-        setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's logging.
-        worker_shutting_down.connect(lambda **_: self.stopping.set(), weak=False)
-        # Celery's warning to root is about pickled messages, which are never accepted.
-        warnings.filterwarnings("ignore", category=SecurityWarning)
-        app.Worker(
+        # The bare controller leaves signals, logging and standard output to us.
+        app.WorkController(
             hostname=self.name,
             queues=[self.name],
             pool="threads",
             # One more than can be busy, so that a message is always heard.
             concurrency=len(self.slots) + 1,
-            quiet=True,
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
         ).start()
+
+    def _stop(self, *_: Any) -> None:
+        """Raising ends Celery's wait for the broker."""
+        if not self.stopping.is_set():
+            self.stopping.set()
+            raise WorkerShutdown(0)
 
     def _work_in(self, slot: Slot) -> None:
         connection.close_if_unusable_or_obsolete()

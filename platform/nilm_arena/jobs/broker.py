@@ -25,6 +25,7 @@ def celery_app() -> Celery:
         broker_transport_options={"max_retries": 0, **timeouts} if timeouts else {},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         # Each worker has a queue of its own, so taking messages early keeps them from nobody.

@@ -12,7 +12,6 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from nilm_arena.accounts.models import StoredFile
 from nilm_arena.operations import tables
 from nilm_arena.operations.cleaning import named_files
 from nilm_models.errors import InputError
@@ -48,19 +47,21 @@ def back_up(path: Path, show: Show) -> list[str]:
     return sorted(lost)
 
 
-def _kept_files() -> set[str]:
-    return named_files() | set(StoredFile.objects.filter(in_doubt=False).values_list("name", flat=True))
+def _kept_files(migrations: tables.Migrations) -> set[str]:
+    registry = tables.registry(migrations)
+    settled = registry.get_model("accounts.StoredFile")._base_manager.filter(in_doubt=False)
+    return named_files(registry) | set(settled.values_list("name", flat=True))
 
 
 def _copy_one_moment(
     archive: zipfile.ZipFile, rows: Path, migrations: tables.Migrations, show: Show
 ) -> tuple[set[str], set[str]]:
     """Files never change, so most are copied first. If one then goes before its turn, a later moment is taken."""
-    missing = _copy_files(archive, _kept_files(), show)
+    missing = _copy_files(archive, _kept_files(migrations), show)
     while True:
         show(1, "Reading the database")
         with tables.snapshot(), rows.open("wb") as file:
-            names = _kept_files()
+            names = _kept_files(migrations)
             tables.write_tables(file, migrations)
         missing_before, missing = missing, _copy_files(archive, names, show)
         if missing <= missing_before:

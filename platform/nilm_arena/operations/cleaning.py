@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 from django.db.models import FileField
@@ -10,7 +11,6 @@ from django.utils import timezone
 
 from nilm_arena.accounts.models import StoredFile
 from nilm_arena.files import delete_now
-from nilm_arena.jobs.models import Job
 from nilm_arena.uploads.cleaning import delete_abandoned
 
 #: No file is longer than this on its way in.
@@ -27,14 +27,11 @@ def clean_up() -> None:
         cursor.execute("DELETE FROM cache WHERE expires < %s", [now])
 
 
-def named_files() -> set[str]:
+def named_files(registry: Apps = apps) -> set[str]:
     """The stored files that some row refers to."""
-    names = {
-        name
-        for files in Job.objects.exclude(files={}).values_list("files", flat=True)
-        for name in files.values()
-    }
-    for model in apps.get_models():
+    of_jobs = registry.get_model("jobs.Job")._base_manager.exclude(files={}).values_list("files", flat=True)
+    names = {name for files in of_jobs for name in files.values()}
+    for model in registry.get_models():
         for field in model._meta.fields:
             if isinstance(field, FileField):
                 names.update(model._base_manager.values_list(field.name, flat=True))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -41,11 +42,16 @@ def applied_migrations() -> Migrations:
     return sorted(MigrationLoader(connection).applied_migrations)
 
 
-def _models(migrations: Migrations) -> dict[str, type[Model]]:
+def registry(migrations: Migrations) -> Apps:
+    """The models as these migrations leave them."""
     loader = MigrationLoader(connection)
     if unknown := [".".join(each) for each in migrations if each not in loader.graph.nodes]:
         raise InputError(f"The data are from a newer NILM Arena, with {first_few(unknown)}. Upgrade first.")
-    models = loader.project_state(migrations).apps.get_models(include_auto_created=True)
+    return loader.project_state(migrations).apps
+
+
+def _models(migrations: Migrations) -> dict[str, type[Model]]:
+    models = registry(migrations).get_models(include_auto_created=True)
     return {model._meta.label: model for model in models}
 
 

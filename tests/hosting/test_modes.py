@@ -1,0 +1,58 @@
+import os
+import secrets
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.command import nilm_arena
+
+HOSTED = {
+    "NILM_ARENA_HOSTED": "true",
+    "NILM_ARENA_HOSTS": "arena.example",
+    "NILM_ARENA_SECRET_KEY": secrets.token_hex(32),
+}
+
+
+def django_admin(*arguments, env):
+    command = [sys.executable, "-m", "django", *arguments, "--settings", "nilm_arena.settings"]
+    return subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
+
+
+def test_hosted_mode_passes_the_deployment_checks():
+    done = django_admin("check", "--deploy", "--fail-level", "WARNING", env=HOSTED)
+    assert done.returncode == 0, done.stderr
+
+
+def test_hosted_mode_never_prints_mail():
+    script = "from django.core.mail import send_mail; send_mail('link', 'secret', None, ['a@example.org'])"
+    done = django_admin("shell", "--no-imports", "-c", script, env=HOSTED)
+    assert (done.returncode, "secret" in done.stdout + done.stderr) == (0, False)
+
+
+def test_listening_beyond_loopback_needs_a_secret_and_host_names():
+    # On a port that is taken, so that it could not listen even if it tried.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = nilm_arena(
+            "serve", "--bind", "0.0.0.0", "--port", taken.getsockname()[1], env={"NILM_ARENA_HOSTED": "false"}
+        )
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: Hosted mode needs NILM_ARENA_SECRET_KEY")
+    assert "NILM_ARENA_HOSTS" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("NILM_ARENA_SECRET_KEY", "short"),
+        ("NILM_ARENA_HOSTS", "*"),
+        ("NILM_ARENA_SIGN_UP", "close"),
+        ("NILM_ARENA_QUOTA_GB", "20GB"),
+        ("NILM_ARENA_VERIFY_EMAIL", "true"),
+    ],
+)
+def test_an_unsafe_or_mistyped_setting_is_named(name, value):
+    done = nilm_arena("migrate", env=HOSTED | {name: value})
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert name in done.stderr

@@ -1,0 +1,102 @@
+import os
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from django.db import OperationalError
+
+from nilm_arena.accounts.models import StoredFile
+from nilm_arena.jobs import claims, runs
+from nilm_arena.jobs.models import Job, Lane, State
+from nilm_workers import attempt, tidying
+from nilm_workers.handlers import HANDLERS, Handler
+from nilm_workers.slots import Slot
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def run(owner, monkeypatch):
+    """Run one of the odd jobs in a new slot, and return its row."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setattr("nilm_workers.slots.WARM", {Lane.HEAVY: []})
+
+    def run(name, store=None, stopping=None, gpu="", **fields):
+        monkeypatch.setitem(HANDLERS, "odd", Handler(f"tests.support.odd_jobs:{name}", lambda *_: {}, store))
+        runs.start(owner, [Job(kind="odd", **fields)])
+        slot = Slot(Lane.HEAVY, gpu)
+        slot.run(claims.claim("test", Lane.HEAVY), stopping or threading.Event())
+        slot.close()
+        return Job.objects.get()
+
+    return run
+
+
+def test_a_job_is_stopped_at_its_time_budget(run):
+    assert run("sleep", seconds=1).run.error == "The job went past its time budget of 1 s."
+
+
+def test_a_job_is_stopped_at_its_memory_budget(run, settings):
+    settings.JOB_MEMORY_BYTES = 300 << 20
+    assert run("swell").run.error == "The job went past its memory budget of 300 MiB."
+
+
+def test_only_the_host_s_log_has_the_text_of_an_unforeseen_error(run, caplog):
+    job = run("slip")
+    assert (job.run.state, job.run.our_fault) == (State.FAILED, True)
+    assert "a hidden label" not in job.run.error + job.log
+    assert "a hidden label" in caplog.text
+
+
+def test_a_worker_that_shuts_down_gives_its_job_back(run):
+    (stopping := threading.Event()).set()
+    job = run("sleep", stopping=stopping)
+    assert (job.state, job.crashes) == (State.QUEUED, 0)
+
+
+def test_the_child_sees_one_gpu_and_no_secrets(run, monkeypatch):
+    for name in ("NILM_ARENA_SECRET_KEY", "DATABASE_URL", "AWS_SECRET_ACCESS_KEY", "SERVICE_PASSWORD"):
+        monkeypatch.setenv(name, "hush")
+    seen = {}
+    run("write", lambda job, outcome, files: seen.update(outcome), gpu="3")
+    assert seen["CUDA_VISIBLE_DEVICES"] == "3"
+    assert "hush" not in seen.values()
+
+
+def test_finished_work_is_kept_past_the_quota(run, owner, settings):
+    settings.QUOTA_BYTES = 10
+    assert run("write", lambda *_: None).state == State.DONE
+    assert owner.stored_bytes() == 1000
+
+
+def test_finished_work_waits_for_a_database_that_is_away(run):
+    outages = [OperationalError("gone")] * 2
+
+    def store(job, outcome, files):
+        if outages:
+            raise outages.pop()
+
+    job = run("write", store)
+    assert (job.state, job.attempt) == (State.DONE, 1)
+    assert default_storage.exists(StoredFile.objects.get().name)
+
+
+def test_files_go_when_their_outcome_cannot_be_stored(run):
+    names = []
+    assert (
+        run("write", lambda job, outcome, files: names.extend(files.values()) or 1 / 0).state == State.FAILED
+    )
+    assert not StoredFile.objects.exists()
+    assert [default_storage.exists(name) for name in names] == [False]
+
+
+def test_a_killed_worker_s_folder_is_tidied_away_and_a_live_one_s_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    old, new = (tmp_path / f"{attempt.FOLDER_PREFIX}{name}" for name in ("old", "new"))
+    old.mkdir()
+    new.mkdir()
+    os.utime(old, (0, time.time() - 7 * 24 * 3600))
+    tidying.tidy()
+    assert list(tmp_path.iterdir()) == [new]

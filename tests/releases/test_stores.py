@@ -1,0 +1,52 @@
+"""What each release stored, every later one opens. See write.py for the store of a version not yet released."""
+
+import io
+import json
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nilm_models.events import EventSet
+from nilm_models.models.saving import load_model
+from tests.support.command import nilm_arena
+from tests.support.site import Site, finished, ok
+
+STORES = {path.parent.name: path.parent for path in Path(__file__).parent.glob("*/expected.json")}
+
+
+def expected(release):
+    return json.loads((STORES[release] / "expected.json").read_text())
+
+
+def test_this_version_has_a_store():
+    assert version("nilm-arena") in STORES
+
+
+@pytest.mark.parametrize("release", sorted(STORES))
+def test_its_event_set_opens_and_its_models_predict_the_same(release):
+    events = EventSet.load(STORES[release] / "events.npz")
+    assert events.content_hash == expected(release)["content_hash"]
+    for preset, probabilities in expected(release)["models"].items():
+        model = load_model(STORES[release] / f"{preset}.model")
+        np.testing.assert_allclose(
+            model.predict_proba(events.cycles[:3]), probabilities, atol=1e-3, err_msg=preset
+        )
+
+
+@pytest.mark.parametrize("release", sorted(STORES))
+def test_its_database_serves_the_same_leaderboard_and_takes_new_entries(release, tmp_path):
+    site = Site(tmp_path, command=["serve", "--slots", "1"])
+    restored = nilm_arena("restore", STORES[release] / "backup.zip", env=site.env)
+    assert restored.returncode == 0, restored.stderr
+    with site:
+        api = site.api("later")
+        rows = ok(api.get("benchmarks/simulated/leaderboard/"))["results"]
+        for row, stored in zip(rows, expected(release)["leaderboard"], strict=True):
+            assert {key: row[key] for key in stored} == stored
+        assert api.get("submissions/2/confused/?true=0&named=0").status_code == 200
+        assert api.get(f"{site.url}/entries/2/").status_code == 200
+        assert load_model(io.BytesIO(api.get("submissions/2/model/file/").content)).classes
+        entry = ok(api.post("submissions/", json={"benchmark": "simulated", "preset": "knn"}))
+        assert finished(api, entry)["state"] == "done"

@@ -1,0 +1,67 @@
+"""Write this version's store, from simulated data: `python -m tests.releases.write`.
+
+Run it whenever a stored format or a migration changes before the release. The release's tag freezes it.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from nilm_models.models.registry import parse_config
+from nilm_models.simulator import simulate_events
+from tests.support.command import nilm_arena
+from tests.support.servers import wait_until
+from tests.support.site import Site, finished, make_benchmark, ok
+
+MODELS = {
+    "knn": {},
+    "forest": {"trees": 10},
+    "arena": {"members": 2, "width": 8},
+    "cnn-vi": {"features": {"size": 8}, "training": {"epochs": 2}},
+}
+SCORES = ("rank", "name", "macro_f1", "macro_f1_interval", "accuracy", "mcc", "kappa")
+
+
+def write_models(folder, events):
+    probabilities = {}
+    for preset, changes in MODELS.items():
+        model = parse_config({"preset": preset, **changes}).build().fit(events)
+        model.save(folder / f"{preset}.model")
+        probabilities[preset] = model.predict_proba(events.cycles[:3]).astype(float).round(4).tolist()
+    return probabilities
+
+
+def write_backup(folder):
+    with tempfile.TemporaryDirectory() as scratch, Site(Path(scratch)) as site:
+        make_benchmark(api := site.api("host"), folder / "events.npz", "simulated", "house-holdout")
+        for neighbours in (1, 5):
+            body = {"benchmark": "simulated", "preset": "knn", "config": {"neighbours": neighbours}}
+            entry = finished(api, ok(api.post("submissions/", json=body)))
+        wait_until(lambda: ok(api.post(f"submissions/{entry['id']}/model/"))["state"] == "done")
+        nilm_arena("backup", folder / "backup.zip", env=site.env).check_returncode()
+        rows = ok(api.get("benchmarks/simulated/leaderboard/"))["results"]
+        return [{key: row[key] for key in SCORES} for row in rows]
+
+
+def main():
+    folder = Path(__file__).with_name(release := version("nilm-arena"))
+    if subprocess.check_output(["git", "tag", "--list", f"v{release}"], cwd=folder.parent):
+        sys.exit(f"{release} is released, so its store stays as it is.")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    events = simulate_events(houses=4, events_per_device=2, sample_rate=2000)
+    events.save(folder / "events.npz")
+    expected = {
+        "content_hash": events.content_hash,
+        "models": write_models(folder, events),
+        "leaderboard": write_backup(folder),
+    }
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()

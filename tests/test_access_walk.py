@@ -27,8 +27,9 @@ TABLE = {
         api:dataset-list api:benchmark-list api:submission-list""",
     "200 302 302 302 200": "account_login account_signup",
     "302 200 200 200 302": "account_logout",
-    "in 200 200 200 in": """account POST:account account-delete POST:account-delete account_email account_reauthenticate
-        account_change_password dataset-new POST:dataset-new benchmark-new POST:benchmark-new submissions identifications""",
+    "in 200 200 200 in": """account POST:account account-delete POST:account-delete account_email
+        account_reauthenticate account_change_password dataset-new POST:dataset-new benchmark-new
+        POST:benchmark-new submissions identifications""",
     "in 302 302 302 in": """account_set_password account_confirm_login_code
         account_request_reauthentication_code account_confirm_reauthentication_code""",
     "in in in in in": "sign-in-link admin:*",
@@ -60,8 +61,8 @@ TABLE = {
     "401 404 404 200 200": """api:upload-detail api:import-detail api:identification-detail api:identification-csv
         api:identification-progress api:identification-result""",
     # The API's writes
-    "401 400 400 400 403": """POST:api:dataset-list POST:api:benchmark-list POST:api:submission-list POST:api:upload-list
-        POST:api:import-list POST:api:identification-list""",
+    "401 400 400 400 403": """POST:api:dataset-list POST:api:benchmark-list POST:api:submission-list
+        POST:api:upload-list POST:api:import-list POST:api:identification-list""",
     "401 404 200 200 403": "POST:api:submission-model",
     "401 404 201 201 403": "POST:api:leaderboard-baselines",
     "401 404 404 200 403": """PATCH:api:dataset-detail PATCH:api:submission-detail POST:api:submission-cancel

@@ -1,5 +1,6 @@
 """The site under Gunicorn."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +30,9 @@ def run_web_server(address: str, once_ready: Callable[[], None]) -> None:
 
             from nilm_arena.wsgi import application
 
+            # Gunicorn's own lines take the site's format.
+            log = logging.getLogger("gunicorn.error")
+            log.handlers, log.propagate = [], True
             # Imports every view now, so that the first visitor does not wait for it.
             get_resolver().check()
             return application

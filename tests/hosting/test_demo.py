@@ -5,6 +5,7 @@ import httpx
 import psutil
 
 from tests.support.command import nilm_arena
+from tests.support.furnished import upload
 from tests.support.servers import wait_until
 from tests.support.site import Site, has_ended, ok
 
@@ -17,7 +18,7 @@ def signs_in(link):
     return "Your account, demo" in httpx.get(link, follow_redirects=True, timeout=120).text
 
 
-def test_the_demo_fills_a_leaderboard_stops_cleanly_and_keeps_everything(tmp_path):
+def test_the_demo_fills_a_leaderboard_stops_cleanly_and_keeps_everything(tmp_path, events_file):
     site, board = (
         Site(tmp_path, command=["demo", "--slots", "1"]),
         "benchmarks/simulated-unseen-house/leaderboard/",
@@ -29,6 +30,17 @@ def test_the_demo_fills_a_leaderboard_stops_cleanly_and_keeps_everything(tmp_pat
         entries = ok(api.get("submissions/"))["count"]
         processes = psutil.Process(site.process.pid).children(recursive=True)
         assert {each.laddr.ip for process in processes for each in process.net_connections()} == {"127.0.0.1"}
+
+        # Quick work passes the trainings that hold the one slot.
+        mine = site.api("ada")
+        task = ok(
+            mine.post(
+                "imports/",
+                json={"dataset": "own", "uploads": [upload(mine, "own.npz", events_file.read_bytes())]},
+            )
+        )
+        wait_until(lambda: ok(mine.get(f"imports/{task['id']}/"))["state"] == "done")
+        assert ok(api.get("submissions/?state=queued"))["count"]
 
         script = api.get(f"{site.url}/static/plotly/plotly.min.js")
         assert script.headers["Content-Encoding"] == "gzip"

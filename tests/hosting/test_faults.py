@@ -188,5 +188,5 @@ def test_under_faults_each_of_200_submissions_gets_the_undisturbed_result_once(c
         [(again, started)] = cluster.sql(
             "SELECT attempt > %s, started FROM jobs_job WHERE id = %s", attempt, job
         )
-        print(again, started.timestamp() - died)
+        assert again
         assert started.timestamp() - died < 60

@@ -72,7 +72,7 @@ FILES = {
     "bomb.npz": (declaring(4 * 10**9, zipped({"current.npy": header_of((5 * 10**8,))})), "limit"),
     "header.npz": (zipped({"current.npy": header_of((10**6, 10**6))}), "header"),
     "header.npy": (header_of((10**11, 2)), "header.npy"),
-    "bomb.zip": (bomb(100), "limit"),
+    "bomb.zip": (bomb(100), "unpacks to"),
     "nested.zip": (nested(10), "deep"),
     "escape.zip": (zipped({"../../../escaped.csv": b"0"}), "outside"),
 }

@@ -21,7 +21,10 @@ MODELS = {
     "knn": {},
     "forest": {"trees": 10},
     "arena": {"members": 2, "width": 8},
-    "cnn-vi": {"features": {"size": 8}, "training": {"epochs": 2}},
+    "cnn-vi": {
+        "layers": [{"kind": "conv2d", "channels": 2, "kernel": 5, "stride": 2}],
+        "training": {"epochs": 2},
+    },
 }
 SCORES = ("rank", "name", "macro_f1", "macro_f1_interval", "accuracy", "mcc", "kappa")
 

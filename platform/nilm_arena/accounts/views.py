@@ -24,7 +24,7 @@ class TokenForm(forms.ModelForm):
 
 class DeletionForm(forms.Form):
     username = forms.CharField(label="Your user name, to confirm")
-    password = forms.CharField(widget=forms.PasswordInput, strip=False)
+    password = forms.CharField(widget=forms.PasswordInput({"autocomplete": "current-password"}), strip=False)
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request.POST or None)

@@ -14,13 +14,13 @@ from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
 from nilm_models.recordings.assembly import Cut, Imported, assemble, cut_events
 from nilm_models.recordings.detection import Detection
-from nilm_models.recordings.labels import match_labels
 from nilm_models.recordings.plans import Plan, Planned, plan_recordings
 from nilm_models.recordings.probing import like_key
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.recording import Recording
 from nilm_models.recordings.scanning import scan
+from nilm_models.recordings.signal import Signal
 from nilm_models.recordings.unpacking import Dropped, Upload, unpack
 
 Progress = Callable[[float, str], None]
@@ -78,7 +78,7 @@ def import_upload(
     plan.dropped[:0] = upload.dropped
     if not plan.recordings and not plan.dropped:
         raise InputError("It holds no recordings of a kind that can be read.")
-    labelled = [planned for planned in plan.recordings if planned.labels or planned.marker]
+    labelled = [planned for planned in plan.recordings if planned.labelled]
     if not labelled and not plan.dropped:
         raise InputError(
             "Its recordings have no labels. Give a folder or zip with a sheet that has the columns 'file' and "
@@ -86,14 +86,17 @@ def import_upload(
         )
     batch = Batch(plan, options)
     batch.run(labelled, progress or (lambda fraction, text: None))
-    unlabelled = [planned.name for planned in plan.recordings if not (planned.labels or planned.marker)]
+    unlabelled = [planned.name for planned in plan.recordings if not planned.labelled]
     plan.dropped += [Dropped(recording=name, reason="The file has no label.") for name in unlabelled]
     return assemble(batch.cuts, plan.notes + batch.remarks(), plan.dropped)
 
 
 @dataclass
 class Batch:
-    """Reads the files of a plan. Where one leaves its channels in doubt, the files like it decide."""
+    """Reads the files of a plan. Where one leaves its channels in doubt, the files like it decide.
+
+    Whatever wants more of each file than its cycles overrides `recording_of` and `use`.
+    """
 
     plan: Plan
     options: ImportOptions
@@ -122,31 +125,29 @@ class Batch:
         self.cuts.sort(key=lambda cut: order[cut.recording])
 
     def _read(self, planned: Planned, may_wait: bool, report: Callable[[float], None]) -> bool:
-        reading = planned.reading.over(self.options.reading)
         with closing(open_signal(planned.path)) as signal:
-            votes = self.votes[like_key(signal)]
+            votes, agreed = self.votes[like_key(signal)], Reading()
             if votes and not may_wait:
-                reading = reading.over(Reading.model_validate_json(votes.most_common(1)[0][0]))
+                agreed = Reading.model_validate_json(votes.most_common(1)[0][0])
                 self.said["The channels are taken to be those of the files like it."].append(planned.name)
-            recording = Recording.of(signal, reading)
+            recording = self.recording_of(planned, signal, self.options.reading.over(agreed))
             if not any(question.field in ("voltage", "current") for question in recording.proposal.questions):
                 votes[recording.wiring.model_dump_json(include={"voltage", "current"})] += may_wait
             elif may_wait:
                 return False
-            self._cut(planned, recording, report)
+            self.use(planned, recording, report)
         return True
 
-    def _cut(self, planned: Planned, recording: Recording, report: Callable[[float], None]) -> None:
+    def recording_of(self, planned: Planned, signal: Signal, fallback: Reading) -> Recording:
+        return Recording.of(signal, planned.reading.over(fallback))
+
+    def use(self, planned: Planned, recording: Recording, report: Callable[[float], None]) -> None:
         found = scan(recording, self.options.detection, report)
-        if planned.marker:
-            marks = planned.marker(found)
-        else:
-            marks = match_labels(planned.labels, found.events, recording.sample_rate)
         cuts, dropped = cut_events(
             planned.name,
             found.recording,
             found.power,
-            marks,
+            planned.marks(found),
             found.detection,
             self.options.keep_changes,
             planned.keep_dc,

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from nilm_models.errors import InputError, first_few
 from nilm_models.names import name_key, tidy
-from nilm_models.recordings.labels import Label, Mark
+from nilm_models.recordings.labels import Label, Mark, match_labels
 from nilm_models.recordings.readers import READERS, channel_files
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.scanning import Scan
@@ -28,6 +28,15 @@ class Planned:
     marker: Callable[[Scan], list[Mark]] | None = None
     began: float | None = None
     keep_dc: bool = False
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.labels or self.marker)
+
+    def marks(self, found: Scan) -> list[Mark]:
+        if self.marker:
+            return self.marker(found)
+        return match_labels(self.labels, found.events, found.recording.sample_rate)
 
 
 @dataclass

@@ -57,7 +57,6 @@ def import_uploads(
     draft.reading |= reading or {}
     draft.imported = False
     draft.save()
-    # Questions are about the files that were last previewed, and there are new ones now.
     return _start(draft, "publish" if publish else "preview")
 
 
@@ -81,15 +80,26 @@ def _check_name(user: User, slug: str) -> None:
 
 
 def _add_originals(draft: Draft, files: Sequence[Taken]) -> None:
-    earlier = list(draft.originals.values_list("name", flat=True))
+    earlier = {original.name: original for original in draft.originals.all()}
     names = {*earlier, *(file.name for file in files)}
-    if len(earlier) + len(files) > MAX_ORIGINALS:
+    if draft.originals.count() + len(files) > MAX_ORIGINALS:
         raise InputError(
             f"A draft may have {MAX_ORIGINALS:,} uploads. Send so many files as one zip.", "uploads"
         )
     if both := names & {str(folder) for name in names for folder in PurePosixPath(name).parents}:
         raise InputError(f"{first_few(sorted(both))} would be both a file and a folder.", "uploads")
-    Original.objects.bulk_create(Original(draft=draft, added=bool(earlier), **vars(file)) for file in files)
+    if len({file.name for file in files}) < len(files):
+        raise InputError(
+            "Two of the uploads have the same name. Give each its path within a folder.", "uploads"
+        )
+    new = []
+    for file in files:
+        namesake = earlier.get(file.name)
+        added = namesake.added if namesake else bool(earlier) and len(files) == 1
+        new.append(Original(draft=draft, added=added, **vars(file)))
+        if namesake and namesake.sha256 == file.sha256:
+            namesake.delete()
+    Original.objects.bulk_create(new, batch_size=1000)
 
 
 def lock_idle(draft: Draft) -> None:
@@ -109,16 +119,17 @@ def start(draft: Draft, step: Step) -> Task:
     """Preview the files, import them, or publish, which imports first if anything has changed."""
     lock_idle(draft)
     if step == "import" or (step == "publish" and not draft.imported):
-        for group in draft.groups.filter(skipped=False):
-            _check_answered(draft, group)
+        for group in draft.groups.defer("probe"):
+            for question in open_questions(draft, group):
+                names = first_few(group.recordings.values_list("name", flat=True), 3)
+                raise InputError(f"{names}: {question['text']}", question["field"])
     return _start(draft, step)
 
 
-def _check_answered(draft: Draft, group: Group) -> None:
-    for question in group.questions:
-        if question["required"] and question["field"] not in group.reading | draft.reading:
-            names = first_few(group.recordings.values_list("name", flat=True), 3)
-            raise InputError(f"{names}: {question['text']}", question["field"])
+def open_questions(draft: Draft, group: Group) -> list[dict[str, Any]]:
+    answered = group.reading | draft.reading
+    required = (each for each in group.questions if each["required"] and not group.skipped)
+    return [each for each in required if each["field"] not in answered]
 
 
 def _start(draft: Draft, step: Step) -> Task:

@@ -7,6 +7,7 @@ from django.db.models import F
 
 from nilm_arena.files import delete_after_commit
 from nilm_arena.recordings.models import Draft, Event, Group, Recording
+from nilm_models.errors import first_few
 from nilm_models.names import name_key
 
 Json = dict[str, Any]
@@ -33,7 +34,12 @@ def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: 
         if imported and not recording.edited:
             replace_events(recording, [_renamed(mark, draft.renames) for mark in row.get("marks", [])])
     draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
-    draft.notes, draft.dropped, draft.imported = outcome["notes"], outcome["dropped"], imported
+    draft.notes, draft.dropped = outcome["notes"], outcome["dropped"]
+    if edited := list(draft.recordings.filter(edited=True).values_list("name", flat=True)):
+        draft.notes.append(
+            f"The events of {first_few(edited, 3)} stay as they were edited, whatever a sheet says."
+        )
+    draft.imported |= imported
     draft.save()
 
 

@@ -35,4 +35,4 @@ class Ranges(io.RawIOBase):
 
 def open_seekable(name: str) -> IO[bytes]:
     file = default_storage.open(name)
-    return io.BufferedReader(Ranges(file.obj), 1 << 16) if hasattr(file, "obj") else file
+    return io.BufferedReader(Ranges(file.obj), 1 << 14) if hasattr(file, "obj") else file

@@ -90,7 +90,10 @@ def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def preview(request: HttpRequest, slug: str) -> HttpResponse:
     draft, data = allowed_draft(request, slug), request.POST or None
-    groups = [forms.GroupForm(data, group) for group in draft.groups.all()[:SHOWN_GROUPS]]
+    asking_first = sorted(
+        draft.groups.defer("probe"), key=lambda group: not importing.open_questions(draft, group)
+    )
+    groups = [forms.GroupForm(data, group) for group in asking_first[:SHOWN_GROUPS]]
     detection = forms.DetectionForm(data, initial=draft.detection)
     if all([form.is_valid() for form in (*groups, detection)]):  # noqa: C419 (each form must show its errors)
         with shown_as_message(request):
@@ -100,6 +103,7 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
         {
             "form": form,
             "figure": channels(form.group.probe),
+            "labelled": form.group.recordings.filter(labelled=True).count(),
             "names": form.group.recordings.values_list("name", flat=True)[:3],
             "questions": [each | {"text": forms.for_pages(each["text"])} for each in form.group.questions],
         }

@@ -86,6 +86,8 @@ def test_a_bad_sheet_loses_nothing_and_a_later_one_takes_its_place(bring, mine):
     archive = zipped(files | {"labels.csv": b"file,time,label\nhouse-0.csv,soon,Fan"})
     assert "labels.csv" in bring({"lab.zip": archive}, publish=True)["error"]
     assert bring({"labels.csv": files["labels.csv"]}, publish=True)["version"] == 1
+    newer = bring({"lab.zip": zipped(lab_files(3))}, publish=True)
+    assert Version.objects.get(number=newer["version"]).summary["houses"] == 3
     first = mine.get(f"{DRAFT}originals/").json()["results"][0]
     assert b"".join(mine.get(f"{DRAFT}originals/{first['id']}/file/").streaming_content) == archive
 
@@ -123,3 +125,19 @@ def test_the_page_takes_whole_files_without_its_script(client, owner, events_fil
     assert "2 like files" in client.get(task, follow=True).text
     assert {dataset.slug for dataset in Dataset.objects.all()} == {"good", "raw"}
     assert not Upload.objects.exists()
+
+
+def test_an_import_past_the_quota_publishes_no_part_of_the_data(bring, step, settings, owner):
+    bring(lab_files())
+    settings.QUOTA_BYTES = owner.stored_bytes() + 500_000
+    assert "quota" in step("publish")["error"]
+    assert not Version.objects.exists()
+
+
+def test_a_wrong_channel_can_be_corrected_again(draft, step, mine):
+    group = f"{DRAFT}groups/{draft.groups.get().pk}/"
+    mine.patch(group, {"reading": {"voltage": [7]}})
+    step("import")
+    assert "no channel 7" in draft.recordings.first().problem
+    mine.patch(group, {"reading": {}})
+    assert "Nothing has changed" in step("publish")["error"]

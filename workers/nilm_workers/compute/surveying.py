@@ -1,5 +1,6 @@
 """Reading a draft's files: for its preview, or to keep each recording with its events."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,15 +17,15 @@ from nilm_models.recordings import (
     Reading,
     Recording,
     Upload,
-    match_labels,
     plan_recordings,
-    probe,
     scan,
     unpack,
 )
 from nilm_models.recordings.importing import Batch
 from nilm_models.recordings.probing import describe, like_key
 from nilm_models.recordings.sheets import is_sheet
+from nilm_models.recordings.signal import Signal
+from nilm_models.recordings.unpacking import MAX_UNPACKED_BYTES
 from nilm_workers.compute import Json, Work
 from nilm_workers.compute.freezing import freeze
 from nilm_workers.compute.uploads import lay_out
@@ -33,6 +34,10 @@ from nilm_workers.compute.uploads import lay_out
 CANDIDATES = 20
 #: A zip may unpack to this many times the owner's free room, since text shrinks as it is imported.
 UNPACKED_SHARE = 10
+NO_ROOM = (
+    "Imported, these recordings would pass your storage quota. Ask the host for more, or make an event set of "
+    "them with `nilm-arena convert` and upload that."
+)
 
 
 def read_draft(request: Json, work: Work) -> Json:
@@ -47,17 +52,23 @@ def read_draft(request: Json, work: Work) -> Json:
     if not plan.recordings:
         reasons = "".join(f" {drop.recording}: {drop.reason}" for drop in plan.dropped[:3])
         raise InputError(f"The upload holds no recordings of a kind that can be read.{reasons}")
-    survey = Survey(plan, options, out=work.out if request["import"] else None, room=request["room"])
+    out = work.out if request["import"] else None
+    survey = Survey(
+        plan, options, own=request["own"], groups=request["groups"], out=out, room=request["room"]
+    )
     for planned in plan.recordings:
-        survey.enter(planned, root, request["answers"].get(root + planned.name, {}))
+        survey.enter(planned, root)
     others = list(plan.dropped)
-    survey.run(plan.recordings, work.progress)
+    try:
+        survey.run(plan.recordings, work.progress)
+    except NoRoom as error:
+        raise InputError(NO_ROOM) from error
     for drop in plan.dropped[len(others) :]:
         survey.rows[drop.recording]["problem"] = tidy(drop.reason)
     return {
         "notes": [tidy(note) for note in plan.notes + survey.remarks()],
         "dropped": [drop.model_dump() | {"reason": tidy(drop.reason)} for drop in others],
-        "probes": {key: _tidied(max(probes, key=_size)) for key, probes in survey.probes.items()},
+        "probes": {key: _tidied(max(probes, key=_size)) for key, probes in survey.probes.items() if probes},
         "recordings": list(survey.rows.values()),
     }
 
@@ -65,12 +76,10 @@ def read_draft(request: Json, work: Work) -> Json:
 def _open(request: Json, work: Work) -> tuple[Upload, str]:
     """The files under the names that `convert` gives them, and the folder or zip that holds them all, if any."""
     (scratch := work.out / "unpacked").mkdir()
-    upload = unpack(lay_out(request["files"], work), scratch, UNPACKED_SHARE * request["room"])
+    most = min(UNPACKED_SHARE * request["room"], MAX_UNPACKED_BYTES)
+    upload = unpack(lay_out(request["files"], work), scratch, most)
     for name in request["added"]:
-        # A sheet that is sent afterwards corrects the one of its name, wherever that lies.
-        namesakes = [other for other in upload.files if other.endswith(f"/{name}")]
-        if len(namesakes) == 1 and name in upload.files and is_sheet(upload.files[name], set()):
-            upload.files[namesakes[0]] = upload.files.pop(name)
+        _correct_sheet(upload, name, request["arrival"])
     roots = {name[: name.find("/") + 1] for name in upload.files}
     root = roots.pop() if len(roots) == 1 else ""
     upload.files = {name.removeprefix(root): path for name, path in upload.files.items()}
@@ -79,63 +88,65 @@ def _open(request: Json, work: Work) -> tuple[Upload, str]:
     return upload, root
 
 
+def _correct_sheet(upload: Upload, name: str, arrival: dict[str, int]) -> None:
+    """Of a sheet that came alone and the one of its name in a folder or zip, the later is read."""
+    namesakes = [other for other in upload.files if other.endswith(f"/{name}")]
+    if len(namesakes) != 1 or name not in upload.files or not is_sheet(upload.files[name], set()):
+        return
+    sheet, [other] = upload.files.pop(name), namesakes
+    holders = (each for each in arrival if each == other or other.startswith(f"{each.rpartition('.')[0]}/"))
+    if arrival[name] > max(map(arrival.__getitem__, holders), default=0):
+        upload.files[other] = sheet
+
+
 @dataclass
 class Survey(Batch):
-    """Reads as a batch does, but keeps recordings and their marks in place of cutting cycles."""
+    """Reads as a batch does, but describes each recording and, given ``out``, keeps it there with its marks."""
 
+    #: The owner's readings of single files by their paths, and what they said of like files by their keys.
+    own: dict[str, Json] = field(default_factory=dict)
+    groups: dict[str, Json] = field(default_factory=dict)
     out: Path | None = None
     room: int = 0
     rows: dict[str, Json] = field(default_factory=dict)
-    probes: dict[str, list[Probe]] = field(default_factory=dict)
-    skipped: set[str] = field(default_factory=set)
+    probes: dict[str, list[Probe]] = field(default_factory=lambda: defaultdict(list))
 
-    def enter(self, planned: Planned, root: str, answers: Json) -> None:
-        """The owner's word on one file outranks its sheet, which outranks the word on all like it."""
-        own, shared = (Reading.parse(answers.get(whose, {})) for whose in ("own", "shared"))
-        planned.reading = own.over(planned.reading).over(shared)
-        if answers.get("skipped"):
-            self.skipped.add(planned.name)
+    def enter(self, planned: Planned, root: str) -> None:
         self.rows[planned.name] = {
             "number": len(self.rows),
             "path": root + planned.name,
             "name": planned.name,
-            "labelled": bool(planned.labels or planned.marker),
+            "labelled": planned.labelled,
             "began": planned.began,
             "keep_dc": planned.keep_dc,
         }
 
-    def _read(self, planned: Planned, may_wait: bool, report: Callable[[float], None]) -> bool:
+    def recording_of(self, planned: Planned, signal: Signal, fallback: Reading) -> Recording:
+        """The owner's word on one file outranks its sheet, which outranks their word on all like it."""
+        row, key = self.rows[planned.name], like_key(signal)
+        group = self.groups.get(key, {})
+        own, shared = Reading.parse(self.own.get(row["path"], {})), Reading.parse(group.get("reading", {}))
+        reading = own.over(planned.reading).over(shared).over(fallback)
         try:
-            return super()._read(planned, may_wait, report)
+            recording = Recording.of(signal, reading)
         except InputError:
-            if "like_key" not in self.rows[planned.name]:
-                self._enter_unread(planned)
+            # It is still shown with its like, so that a question can be answered or a correction undone.
+            self._show(row, key, _described(signal, reading))
             raise
-
-    def _enter_unread(self, planned: Planned) -> None:
-        """A file that opens is shown with its like, so that its questions can be answered."""
-        try:
-            found = probe(planned.path, planned.reading.over(self.options.reading))
-        except InputError:
-            found = probe(planned.path)
-        self.rows[planned.name] |= {"like_key": found.like_key, "proposal": found.proposal.model_dump()}
-        if len(probes := self.probes.setdefault(found.like_key, [])) < CANDIDATES:
-            probes.append(found)
-
-    def _cut(self, planned: Planned, recording: Recording, report: Callable[[float], None]) -> None:
-        row, key = self.rows[planned.name], like_key(recording.signal)
         row |= {"like_key": key, "proposal": recording.proposal.model_dump(), "duration": recording.duration}
-        if len(probes := self.probes.setdefault(key, [])) < CANDIDATES:
-            reading = Reading(sample_rate=recording.sample_rate)
-            probes.append(
-                describe(recording.signal, reading).model_copy(update={"proposal": recording.proposal})
-            )
-        if planned.name in self.skipped:
+        if len(self.probes[key]) < CANDIDATES:
+            self._show(row, key, describe(signal, reading))
+        if group.get("skipped"):
             raise InputError("It is left out, with the files like it.")
-        remarks = recording.proposal.reasons
-        if self.out:
-            remarks = self._keep(planned, recording, self.out, report)
-        for remark in remarks + [question.text for question in recording.proposal.questions]:
+        return recording
+
+    def _show(self, row: Json, key: str, found: Probe) -> None:
+        row |= {"like_key": key, "proposal": found.proposal.model_dump()}
+        self.probes[key] = [*self.probes[key], found][:CANDIDATES]
+
+    def use(self, planned: Planned, recording: Recording, report: Callable[[float], None]) -> None:
+        reasons = self._keep(planned, recording, self.out, report) if self.out else recording.proposal.reasons
+        for remark in reasons + [question.text for question in recording.proposal.questions]:
             self.said[remark].append(planned.name)
 
     def _keep(
@@ -143,21 +154,28 @@ class Survey(Batch):
     ) -> list[str]:
         size = 8 * recording.samples * len(recording.wiring.current)
         if size > self.room:
-            raise InputError("There is no room for it in your storage quota. Ask the host for more.")
+            raise NoRoom
         found = scan(recording, self.options.detection, lambda part: report(0.6 * part))
-        if planned.marker:
-            marks = planned.marker(found)
-        else:
-            marks = match_labels(planned.labels, found.events, recording.sample_rate)
         row = self.rows[planned.name]
+        row["marks"] = [mark.model_dump() for mark in planned.marks(found)]
+        row["steps"] = [event.model_dump() for event in found.events]
+        row["proposal"] |= {"wiring": found.recording.wiring.model_dump(), "reasons": found.reasons}
         found.recording.save(out / f"samples-{row['number']}")
         with (out / f"power-{row['number']}").open("wb") as file:
             found.power.save(file)
         self.room -= size
-        row["proposal"] |= {"wiring": found.recording.wiring.model_dump(), "reasons": found.reasons}
-        row["marks"] = [mark.model_dump() for mark in marks]
-        row["steps"] = [event.model_dump() for event in found.events]
         return found.reasons
+
+
+class NoRoom(Exception):
+    """Not an `InputError`, which would drop only the one file and let a part of the data be published."""
+
+
+def _described(signal: Signal, reading: Reading) -> Probe:
+    try:
+        return describe(signal, reading)
+    except InputError:
+        return describe(signal, Reading())
 
 
 def _size(found: Probe) -> tuple[bool, float]:

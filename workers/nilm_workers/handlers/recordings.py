@@ -1,5 +1,8 @@
 """The parent's side of the jobs that take uploads to a version."""
 
+from django.db.models import Sum
+
+from nilm_arena.accounts.models import StoredFile
 from nilm_arena.datasets.publishing import create_dataset, record_version
 from nilm_arena.jobs.models import Job, State
 from nilm_arena.recordings.keeping import record_survey
@@ -21,15 +24,18 @@ def _draft(job: Job) -> Draft:
 def _prepare_survey(job: Job, fetch: Fetch) -> Json:
     draft, user = _draft(job), job.run.user
     latest = {original.name: original for original in draft.originals.all()}
-    shared = {group.pk: {"shared": group.reading, "skipped": group.skipped} for group in draft.groups.all()}
-    recordings = draft.recordings.values_list("path", "group", "reading")
+    copies = StoredFile.objects.filter(name__in=draft.recordings.values("samples"))
+    replaced = copies.aggregate(sum=Sum("size", default=0))["sum"]
+    groups = draft.groups.values("like_key", "reading", "skipped")
     return {
         "files": {name: fetch(original.file.name) for name, original in latest.items()},
         "added": [name for name, original in latest.items() if original.added],
+        "arrival": {name: original.pk for name, original in latest.items()},
         "options": draft.options,
-        "answers": {path: shared.get(group, {}) | {"own": own} for path, group, own in recordings},
+        "own": dict(draft.recordings.exclude(reading={}).values_list("path", "reading")),
+        "groups": {group["like_key"]: group for group in groups},
         "import": job.payload["import"],
-        "room": max(0, user.quota_bytes - user.stored_bytes()),
+        "room": max(0, user.quota_bytes - user.stored_bytes() + replaced),
     }
 
 

@@ -4,12 +4,13 @@ const SHADES = [[0, "rgba(15,157,148,0.03)"], [1, "rgba(15,157,148,1)"]];
 const FEW_POINTS = 120;
 
 const axis = (text, options) => ({ title: { text, standoff: 6 }, fixedrange: true, ...options });
-const unit = (wiring, symbol, name) => (wiring.units === "si" ? `${name} (${symbol})` : `${name} (uncalibrated)`);
+const unit = (wiring, symbol, name) => (wiring.units === "si" ? `${name} (${symbol})` : name);
 const line = (color, options) => ({ type: "scatter", mode: "lines", line: { color, width: 1.5 }, hoverinfo: "x+y", ...options });
 const figure = (data, layout) => ({ data, layout: { showlegend: false, dragmode: false, margin: { l: 8, r: 8, t: 8, b: 8 }, ...layout } });
 
 // The track lies over the plot, so these margins must not move.
 const FIXED = { l: 56, r: 12, t: 24, b: 40 };
+const ROOM_FOR_LABELS = 72;
 const fixed = (text, options) => axis(text, { automargin: false, zeroline: false, ...options });
 
 export function powerFigure({ time, least, greatest }, range, wiring) {
@@ -22,7 +23,7 @@ export function powerFigure({ time, least, greatest }, range, wiring) {
     marker: { size: 4 },
   });
   const yaxis = fixed(unit(wiring, "W", "Power"), { tickformat: ".3~s", rangemode: "tozero" });
-  return figure([trace], { margin: FIXED, xaxis: fixed("Seconds", { range, exponentformat: "none" }), yaxis });
+  return figure([trace], { margin: { ...FIXED, t: ROOM_FOR_LABELS }, xaxis: fixed("Seconds", { range, exponentformat: "none" }), yaxis });
 }
 
 export function waveformFigure({ start, step, voltage, current }, range, wiring) {
@@ -32,8 +33,8 @@ export function waveformFigure({ start, step, voltage, current }, range, wiring)
     margin: FIXED,
     xaxis: fixed("Seconds", { range, exponentformat: "none", anchor: "y2" }),
     yaxis: fixed("", { visible: false }),
-    yaxis2: fixed(unit(wiring, "A", "Current"), { overlaying: "y", side: "left", tickformat: ".4~g" }),
-    annotations: [{ text: "At the cursor: the current, over the shape of the voltage", showarrow: false, xref: "paper", yref: "paper", x: 0, y: 1, yanchor: "bottom" }],
+    yaxis2: fixed(unit(wiring, "A", "Current"), { overlaying: "y", side: "left", tickmode: "auto", nticks: 5, tickformat: ".4~g" }),
+    annotations: [{ text: "Current and voltage at the cursor", showarrow: false, xref: "paper", yref: "paper", x: 0, y: 1, yanchor: "bottom" }],
   });
 }
 

@@ -7,6 +7,7 @@ const WAVEFORM_CYCLES = 10;
 const LONGEST_WAVEFORM_SECONDS = 1;
 const DRAG_PIXELS = 4;
 const NAMED_MARKS = 24;
+const LABEL_ROWS = 3;
 const ARROWS = { on: "▲", off: "▼", change: "◆" };
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -73,14 +74,15 @@ export class Timeline {
     Object.assign(this, { events, chosen });
     const inView = events.filter((event) => this.timeOf(event) >= this.start && this.timeOf(event) <= this.stop);
     this.track.classList.toggle("crowded", inView.length > (NAMED_MARKS * this.track.clientWidth) / 1000);
-    this.track.querySelector(".marks").replaceChildren(...inView.map((event) => this.#markOf(event)));
+    this.track.querySelector(".marks").replaceChildren(...inView.map((event) => this.#markOf(event, events.indexOf(event) % LABEL_ROWS)));
   }
 
-  #markOf(event) {
+  #markOf(event, row) {
     const mark = document.createElement("div");
     const late = this.timeOf(event) > this.start + 0.85 * this.span;
     mark.className = ["mark", event.direction, !event.label && "unlabelled", event.id === this.chosen && "chosen", late && "late"].filter(Boolean).join(" ");
     mark.style.left = this.#place(this.timeOf(event));
+    mark.style.setProperty("--row", row);
     mark.dataset.id = event.id;
     mark.append(Object.assign(document.createElement("span"), { textContent: `${ARROWS[event.direction]} ${event.label || "?"}` }));
     return mark;

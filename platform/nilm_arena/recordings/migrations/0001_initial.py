@@ -112,7 +112,12 @@ class Migration(migrations.Migration):
                 ("file", models.FileField(upload_to="")),
                 ("size", models.PositiveBigIntegerField()),
                 ("sha256", models.CharField(max_length=64)),
-                ("added", models.BooleanField(default=False, help_text="It came after the first upload.")),
+                (
+                    "added",
+                    models.BooleanField(
+                        default=False, help_text="It came later and alone, as a corrected sheet does."
+                    ),
+                ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "draft",

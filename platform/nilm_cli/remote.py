@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_bar, warn
+from nilm_cli.recordings import Channels, CurrentScale, Rate, VoltageScale
 from nilm_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,9 +53,11 @@ def upload(
     credit: Annotated[str | None, typer.Option(help="Who measured it, and what to cite.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Let anyone see it.")] = False,
     hide_labels: Annotated[bool, typer.Option("--hide-labels", help="For a competition.")] = False,
-    rate: Annotated[float | None, typer.Option(help="Samples a second, if the files do not say.")] = None,
-    voltage_scale: Annotated[float | None, typer.Option(help="Volts for each unit in the files.")] = None,
-    current_scale: Annotated[float | None, typer.Option(help="Amps for each unit in the files.")] = None,
+    rate: Rate = None,
+    voltage_scale: VoltageScale = None,
+    current_scale: CurrentScale = None,
+    voltage_channel: Channels = None,
+    current_channel: Channels = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait until the version is published.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -67,9 +70,10 @@ def upload(
         "labels_hidden": hide_labels,
     }
     reading = {"sample_rate": rate, "voltage_scale": voltage_scale, "current_scale": current_scale}
+    channels = {"voltage": voltage_channel or None, "current": current_channel or None}
     with connected() as arena:
         task = arena.upload(
-            data, name, reading=reading, **{key: value for key, value in details.items() if value}
+            data, name, reading=reading | channels, **{key: value for key, value in details.items() if value}
         )
         dataset = task.wait() if wait else None
     for note in task.notes:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic_core import to_jsonable_python
-
 from nilm_client.benchmarks import Benchmark
 from nilm_client.connection import Connection, given, segment
 from nilm_client.datasets import Dataset, Import
@@ -79,7 +77,7 @@ class Arena:
 
     def create_benchmark(self, slug: str, dataset: str, protocol: str, **options: Any) -> Benchmark:
         """``options``: title, description, version, test_dataset, seeds, rename, deadline and daily_quota."""
-        body = to_jsonable_python({"slug": slug, "dataset": dataset, "protocol": protocol, **given(options)})
+        body = {"slug": slug, "dataset": dataset, "protocol": protocol, **given(options)}
         return Benchmark.at(self.connection, self.connection.request("POST", "benchmarks/", json=body))
 
     def entries(self, **filters: str) -> list[Entry]:

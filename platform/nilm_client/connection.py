@@ -1,5 +1,6 @@
 """Speaking to the API: errors, retries, pages and downloads."""
 
+import json
 import os
 import random
 import time
@@ -41,6 +42,8 @@ class Connection:
             base_url=f"{self.url}/api/v1/",
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(300, connect=10),
+            # Shorter than servers keep one, so that no change is sent down a connection as it closes.
+            limits=httpx.Limits(keepalive_expiry=1),
         )
 
     def close(self) -> None:
@@ -55,6 +58,9 @@ class Connection:
         A request that changes something is not repeated once the site may have acted on it, unless the caller
         knows it to be ``repeatable``.
         """
+        if "json" in options:
+            options["content"] = json.dumps(options.pop("json"), default=_plain)
+            options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
         return self._exchange(method, path, repeatable, options, self._json)
 
     def post_once(self, path: str, **options: Any) -> Any:
@@ -99,9 +105,9 @@ class Connection:
     ) -> T:
         if method != "GET" and not self._has_token:
             raise ArenaError(NO_TOKEN.format(url=self.url), "not_authenticated")
-        repeatable, waited = repeatable or method == "GET", 0.0
+        repeatable, first_failure = repeatable or method == "GET", None
         while True:
-            pause = min(0.1 + waited, LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
+            asked = ""
             try:
                 with self._http.stream(method, path, **options) as response:
                     self._answered = True
@@ -109,16 +115,25 @@ class Connection:
                         return read(response)
                     failure = self._refusal(response, repeatable)
                 again = failure.code == "throttled" or (repeatable and failure.status in GATEWAY_FAILURES)
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause += int(asked)
+                asked = response.headers.get("Retry-After", "")
             except httpx.RequestError as error:
-                failure = self._silence(error, repeatable)
                 again = repeatable or isinstance(error, NEVER_SENT)
+                failure = self._silence(error, again)
                 again &= self._answered or not isinstance(error, httpx.TimeoutException)
-            waited += pause
-            if not again or waited > (self.patience if self._answered else FIRST_CONTACT_SECONDS):
+            first_failure = first_failure or time.monotonic()
+            if not (again and self._pause(time.monotonic() - first_failure, asked)):
                 raise failure
-            time.sleep(pause)
+
+    def _pause(self, waited: float, retry_after: str) -> bool:
+        """Wait before the next try, unless that would outlast our patience. Pauses double, with some chance."""
+        pause = min(0.1 + waited, LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
+        pause += int(retry_after) if retry_after.isdecimal() else 0
+        if waited + pause > (self.patience if self._answered else FIRST_CONTACT_SECONDS):
+            return False
+        self.show(0, f"The site is busy or away. Trying again in {pause:.0f} s")
+        time.sleep(pause)
+        self.show(1, "")
+        return True
 
     def _json(self, response: httpx.Response) -> Any:
         try:
@@ -142,13 +157,9 @@ class Connection:
         message = f"{self.url} answered {status} {response.reason_phrase}{moved}. {advice}"
         return ArenaError(message, "throttled" if status == 429 else "error", status=status)
 
-    def _silence(self, error: httpx.RequestError, repeatable: bool) -> ArenaError:
+    def _silence(self, error: httpx.RequestError, harmless: bool) -> ArenaError:
         cause = str(error).rstrip(".") or type(error).__name__
-        advice = (
-            "Check that the site is running, and NILM_ARENA_URL."
-            if repeatable or isinstance(error, NEVER_SENT)
-            else IN_DOUBT
-        )
+        advice = "Check that the site is running, and NILM_ARENA_URL." if harmless else IN_DOUBT
         return ArenaError(f"No answer from {self.url} ({cause}). {advice}", "unreachable")
 
 
@@ -158,6 +169,11 @@ def _site_address(url: str) -> str:
         if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
             return url
     raise ArenaError(f"'{url}' is not a site's address. Give NILM_ARENA_URL in the form {DEFAULT_URL}.")
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's, and times and paths as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

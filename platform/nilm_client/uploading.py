@@ -50,7 +50,7 @@ def uploaded(site: Connection, files: Mapping[str, Path]) -> Iterator[list[str]]
     try:
         ids = list(pool.map(send, files))
     except OSError as error:
-        raise ArenaError(f"{error.filename} cannot be read: {error.strerror}.", "invalid") from error
+        raise ArenaError(f"{error.filename} cannot be opened: {error.strerror}.", "invalid") from error
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)

@@ -96,7 +96,7 @@ def test_a_config_is_the_same_however_it_is_given(hosted, tmp_path):
 
 
 def test_waiting_for_a_cancelled_entry_says_so(hosted):
-    entry = hosted.submit("knn", sweep=("neighbours", range(1, 20)))
+    entry = hosted.submit("knn", sweep=("neighbours", np.arange(1, 20)))
     with pytest.raises(ArenaError, match="still"):
         entry.wait(timeout=0)
     with pytest.raises(ArenaError, match="was cancelled"):

@@ -32,7 +32,7 @@ def _counters(broker_url: str) -> BaseCache:
 
 
 def _rate(scope: str) -> tuple[int, int]:
-    text = api_settings.DEFAULT_THROTTLE_RATES[scope] or ""
+    text = str(api_settings.DEFAULT_THROTTLE_RATES[scope])
     if not (rate := re.fullmatch(rf"(\d+)/({'|'.join(PERIODS)})", text)):
         raise ImproperlyConfigured(f"Write the API rate {text!r} as, for example, 600/minute.")
     return int(rate[1]), PERIODS[rate[2]]

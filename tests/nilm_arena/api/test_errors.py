@@ -74,6 +74,22 @@ def test_a_config_within_a_form_is_bounded_too(api, owner, benchmark, config):
     assert refusal(response) == (400, "invalid", "config")
 
 
+@pytest.mark.parametrize(
+    "path", ["datasets/lab/versions/{}/", "benchmarks/lab/folds/{}/test/", "benchmarks/lab/compare/?entry={}"]
+)
+def test_a_huge_number_under_a_real_thing_is_refused(api, benchmark, path):
+    assert refusal(api().get("/api/v1/" + path.format("9" * 40)))[0] in (400, 404)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("deadline", "9999-12-31T23:59:59-23:00"), ("seeds", "9" * 40), ("title", "a\0"), ("rename.a\0", "b")],
+)
+def test_bad_values_in_a_form_are_refused(api, owner, dataset, field, value):
+    form = {"slug": "a", "dataset": "lab", "protocol": "stratified", field: value}
+    assert refusal(api(owner).post("/api/v1/benchmarks/", form, "multipart")) == (400, "invalid", field)
+
+
 def test_refusals_of_access_have_one_shape(api, owner):
     assert refusal(api().post("/api/v1/datasets/")) == (401, "not_authenticated", None)
     assert refusal(api(owner, days=-1).get("/api/v1/me/")) == (401, "authentication_failed", None)

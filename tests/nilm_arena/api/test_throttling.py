@@ -83,6 +83,8 @@ def test_the_client_waits_as_long_as_it_is_told(live_server, limit, clock, monke
 
     limit("1/minute")
     pauses, arena = [], Arena(live_server.url)
-    monkeypatch.setattr("nilm_client.connection.time", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(
+        "nilm_client.connection.time", SimpleNamespace(sleep=sleep, monotonic=lambda: clock.time())
+    )
     assert arena.datasets() == arena.datasets() == []
     assert pauses == [pytest.approx(45, abs=1)]

@@ -15,7 +15,7 @@ from nilm_arena.files import delete_after_commit, stored
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job
 from nilm_arena.submissions import job_lists
-from nilm_arena.submissions.attempts import attempts_left, check_quota  # noqa: F401 TEMPORARY
+from nilm_arena.submissions.attempts import check_quota
 from nilm_arena.submissions.models import Board, Kind, Submission
 from nilm_arena.submissions.trained_models import check_backbones
 from nilm_models.errors import InputError

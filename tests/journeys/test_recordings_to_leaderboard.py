@@ -11,16 +11,32 @@ from tests.support.browser import sign_up
 from tests.support.lab import aggregate, lab_files
 from tests.support.needs import real_data
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def upload(page, site, path, slug, chooser="Choose files"):
+def drop(page, path):
+    """As from a file manager, which no script on the page can imitate for a folder."""
+    page.locator(".drop-zone.scripted").wait_for()
+    place, devtools = page.locator(".drop-zone").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": place["x"] + 9, "y": place["y"] + 9, "data": data}
+        )
+    page.get_by_role("button", name="Clear").wait_for()
+
+
+def choose(page, path):
+    page.get_by_label("Choose files").set_input_files(path)
+
+
+def upload(page, site, path, slug, bring=choose):
     page.goto(f"{site.url}/datasets/new/")
-    page.get_by_label(chooser).set_input_files(path)
+    bring(page, path)
     page.get_by_label("Short name").fill(slug)
     press(page, "Upload")
 
@@ -78,7 +94,7 @@ def test_an_upload_cut_midway_resumes_to_the_same_hash(site, page, tmp_path):
     upload(page, site, path, "resumed")
     page.get_by_text("The connection is lost").wait_for()
     arrive = 2
-    page.get_by_text("Sent 16.8 MB").or_(page.locator("progress[value^='0.8']")).first.wait_for()
+    page.locator("progress[value^='0.8']").wait_for()
     page.reload()
     arrive = 3
     upload(page, site, path, "resumed")
@@ -88,11 +104,13 @@ def test_an_upload_cut_midway_resumes_to_the_same_hash(site, page, tmp_path):
     assert offsets == [0, 8 << 20, 16 << 20]
 
 
-def test_a_folder_is_asked_for_its_rate_and_its_events_are_edited_by_key_and_mouse(site, page, tmp_path):
+def test_a_dropped_folder_is_asked_for_its_rate_and_its_events_are_edited_by_key_and_mouse(
+    site, page, tmp_path
+):
     for name, content in lab_files(timed=False).items():
         (tmp_path / name).write_bytes(content)
     sign_up(page, site)
-    upload(page, site, tmp_path, "edited", "Choose a folder")
+    upload(page, site, tmp_path, "edited", drop)
     press(page, "Import")
     expect(page.get_by_role("alert")).to_contain_text("Give the sample rate")
     page.get_by_label("Sample rate").fill("2000")

@@ -11,8 +11,9 @@ from nilm_models.recordings import Detection, Reading
 
 Json = dict[str, Any]
 
-POLARITIES = [("auto", "Whichever draws power"), ("as-wired", "As wired"), ("reversed", "Reversed")]
+POLARITIES = [("auto", "By its power"), ("as-wired", "As wired"), ("reversed", "Reversed")]
 PHASES = 3
+NO_CHANNEL = -1
 
 
 def for_pages(message: str) -> str:
@@ -43,24 +44,30 @@ class ConfigForm(forms.Form):
 
 class ChannelsWidget(forms.MultiWidget):
     def decompress(self, value: list[int] | None) -> list[int]:
-        return value or []
+        return []
 
 
 class ChannelsField(forms.MultiValueField):
     """A choice of channel for each phase that the file has room for."""
 
     def __init__(self, label: str, names: list[str], proposed: list[int]) -> None:
+        self.proposed = proposed + [NO_CHANNEL] * (PHASES - len(proposed))
         fields = []
-        for phase in range(min(PHASES, max(1, len(names) - 1) if len(names) >= 4 else 1)):
-            unset = f"As proposed: {names[proposed[phase]]}" if phase < len(proposed) else "–"
+        for phase, channel in enumerate(self.proposed[: PHASES if len(names) > PHASES else 1]):
+            unset = f"As proposed: {names[channel]}" if channel != NO_CHANNEL else "–"
+            choices = [("", unset), *enumerate(names), *[(NO_CHANNEL, "No such phase")] * (phase > 0)]
             widget = forms.Select({"aria-label": f"{label}, phase {phase + 1}"})
-            choices = [("", unset), *enumerate(names)]
             fields.append(forms.TypedChoiceField(coerce=int, choices=choices, required=False, widget=widget))
         widget_of_all = ChannelsWidget([field.widget for field in fields])
         super().__init__(fields, label=label, required=False, widget=widget_of_all)
 
+    def prepare_value(self, value: list[Any] | None) -> list[Any] | None:
+        return value and value + [NO_CHANNEL] * (len(self.fields) - len(value))
+
     def compress(self, data_list: list[Any]) -> list[int]:
-        return [channel for channel in data_list if channel != ""]
+        """Once one phase is chosen, the others keep their proposed channels."""
+        chosen = (own if own != "" else other for own, other in zip(data_list, self.proposed, strict=False))
+        return [channel for channel in chosen if channel != NO_CHANNEL]
 
 
 class ReadingForm(ConfigForm):

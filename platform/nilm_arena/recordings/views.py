@@ -103,6 +103,7 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
         {
             "form": form,
             "figure": channels(form.group.probe),
+            "problem": forms.for_pages(form.group.probe["proposal"]["problem"] or ""),
             "labelled": form.group.recordings.filter(labelled=True).count(),
             "names": form.group.recordings.values_list("name", flat=True)[:3],
             "questions": [each | {"text": forms.for_pages(each["text"])} for each in form.group.questions],

@@ -51,7 +51,7 @@ def test_classes_merge_and_stay_merged_when_the_files_are_read_again(draft, mine
 def test_whole_files_are_labelled_by_hand(bring, step, mine):
     bring({"a.csv": recording_text(0), "b.csv": recording_text(1)})
     step("import")
-    assert "no labelled events" in step("publish")["error"]
+    assert "No recording has a label" in step("publish")["error"]
     for recording, label in zip(Draft.objects.get().recordings.all(), ["Fan", "Kettle"], strict=True):
         mine.post(f"{DRAFT}label/", {"recordings": [recording.pk], "label": label})
     assert step("publish")["version"] == 1

@@ -64,6 +64,10 @@ def _prepare_version(job: Job, fetch: Fetch) -> Json:
             )
         else:
             dropped.append({"recording": each.name, "reason": each.problem or "The file has no label."})
+    if not rows and any(each.samples for each in recordings):
+        raise InputError(
+            "No recording has a label. Add a sheet with the columns 'file' and 'label', or label them in the draft."
+        )
     return {"options": draft.options, "recordings": rows, "dropped": dropped}
 
 

@@ -1,7 +1,6 @@
 // The recording page's figures, which are drawn again at every zoom and so are made in the browser.
 const [CURRENT, VOLTAGE] = [["#0f9d94", "#5b7ce6", "#d1508d"], "rgba(224,138,0,0.55)"];
 const SHADES = [[0, "rgba(15,157,148,0.03)"], [1, "rgba(15,157,148,1)"]];
-const FEW_POINTS = 120;
 
 const axis = (text, options) => ({ title: { text, standoff: 6 }, fixedrange: true, ...options });
 const unit = (wiring, symbol, name) => (wiring.units === "si" ? `${name} (${symbol})` : name);
@@ -14,13 +13,11 @@ const ROOM_FOR_LABELS = 72;
 const fixed = (text, options) => axis(text, { automargin: false, zeroline: false, ...options });
 
 export function powerFigure({ time, least, greatest }, range, wiring) {
-  const mode = time.length < FEW_POINTS ? "lines+markers" : "lines";
   const trace = line(CURRENT[0], {
     // Each point's least and greatest, so that no spike is lost however far out the zoom is.
-    x: time.flatMap((moment) => [moment, moment]),
-    y: least.flatMap((value, k) => [value, greatest[k]]),
-    mode,
-    marker: { size: 4 },
+    x: [...time.flatMap((moment) => [moment, moment]), time.at(-1) + 1 / wiring.mains_frequency],
+    y: [...least.flatMap((value, k) => [value, greatest[k]]), greatest.at(-1)],
+    line: { color: CURRENT[0], width: 1.5, shape: "hv" },
   });
   const yaxis = fixed(unit(wiring, "W", "Power"), { tickformat: ".3~s", rangemode: "tozero" });
   return figure([trace], { margin: { ...FIXED, t: ROOM_FOR_LABELS }, xaxis: fixed("Seconds", { range, exponentformat: "none" }), yaxis });
@@ -50,5 +47,6 @@ export function distanceFigure({ distances }) {
   const z = distances[0].map((_, row) => distances.flatMap((matrix) => matrix[row]));
   const degrees = { tickvals: [0, 90, 180, 270], ticksuffix: "°", showgrid: false, zeroline: false, constrain: "domain" };
   const trace = { type: "heatmap", z, x0: step / 2, y0: step / 2, dx: step, dy: step, colorscale: SHADES, showscale: false, hoverinfo: "z" };
-  return figure([trace], { xaxis: axis("", degrees), yaxis: axis("", { ...degrees, autorange: "reversed", scaleanchor: "x" }) });
+  const phases = distances.length > 1 && { tickvals: [180, 540, 900], ticktext: ["L1", "L2", "L3"] };
+  return figure([trace], { xaxis: axis("", { ...degrees, ...phases }), yaxis: axis("", { ...degrees, autorange: "reversed", scaleanchor: "x" }) });
 }

@@ -58,7 +58,10 @@ class DRO(Config):
         description="λ. With 0 this is the control: the same extra epochs without the penalty. "
         "Empty chooses among the candidates on inner splits.",
     )
-    norm: Norm = Field("spectral", description="The operator norm ‖W‖.")
+    norm: Norm = Field(
+        "spectral",
+        description="The operator norm ‖W‖. The infinity norm is far larger: start it at a λ of 0.01.",
+    )
     layers: Literal["last", "all"] = Field("last", description="The layers that are retrained and penalised.")
     epochs: int = Field(30, ge=1, le=1000, description="Passes over the training events.")
     step: float = Field(
@@ -68,7 +71,7 @@ class DRO(Config):
         description="The largest step size, as a multiple of one over the mean square length of the head's input.",
     )
     candidates: tuple[Strength, ...] = Field(
-        (0, 0.03, 0.1, 0.3, 0.6, 1), min_length=1, max_length=12, description="The λ to choose among."
+        (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1), min_length=1, max_length=12, description="The λ to choose among."
     )
     inner_folds: int = Field(3, ge=2, le=10, description="Inner splits for choosing λ. Each pre-trains anew.")
 

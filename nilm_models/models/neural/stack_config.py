@@ -60,7 +60,11 @@ class NetworkConfig(NeuralConfig):
             ),
             "debaets-cnn": Preset(
                 "The CNN of De Baets 2018 on the weighted V-I image.",
-                cls(features=VIImage(style="weighted"), layers=DEBAETS_CNN, training=Recipe(epochs=12)),
+                cls(
+                    features=VIImage(style="weighted"),
+                    layers=DEBAETS_CNN,
+                    training=Recipe(epochs=10, batch_size=12, learning_rate=2e-3, jitter=0.5),
+                ),
             ),
             "awrg": Preset(
                 "A CNN on the adaptive weighted recurrence graph (Faustine 2021).",

@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Count, Q
 
 from nilm_arena.recordings.importing import lock_idle, start
-from nilm_arena.recordings.keeping import replace_events
 from nilm_arena.recordings.models import NAMES, Direction, Draft, Event, Group, Original, Recording, Task
 from nilm_arena.recordings.viewing import direction_at
 from nilm_models import recordings as library
@@ -93,7 +92,8 @@ def label_files(draft: Draft, recordings: Sequence[int], **names: str) -> None:
         ):
             steps = [library.Event(**step) for step in recording.steps]
             marks = library.match_labels([library.Label.model_validate(names)], steps, 1)
-            replace_events(recording, [mark.model_dump() for mark in marks])
+            recording.events.all().delete()
+            Event.objects.bulk_create(Event.of_mark(recording, mark.model_dump()) for mark in marks)
         elif not (labelled if labelled.exists() else recording.events).update(**names):
             continue
         _mark_edited(recording)

@@ -1,6 +1,7 @@
 """Keeping what a worker found in a draft's files."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import F
@@ -13,27 +14,32 @@ from nilm_models.names import name_key
 Json = dict[str, Any]
 
 FOUND = ("name", "number", "labelled", "began", "keep_dc")
+WRITTEN = (*FOUND, "group", "proposal", "problem", "duration", "steps", "samples", "power")
+BATCH = 500
 
 
 def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: bool) -> None:
     """A preview changes only what is proposed. An import replaces the events too, but for those edited by hand."""
-    groups = _record_groups(draft, outcome)
+    groups, rows = _record_groups(draft, outcome), outcome["recordings"]
     known = {recording.path: recording for recording in draft.recordings.all()}
-    for row in outcome["recordings"]:
-        recording = known.pop(row["path"], None) or Recording(draft=draft, path=row["path"])
+    recordings = [known.pop(row["path"], None) or Recording(draft=draft, path=row["path"]) for row in rows]
+    draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
+    if imported:
+        delete_after_commit(*(file.name for each in recordings for file in (each.samples, each.power)))
+    for recording, row in zip(recordings, rows, strict=True):
         if imported or not recording.samples:
             _describe(recording, row)
+            recording.samples = files.get(f"samples-{row['number']}", "")
+            recording.power = files.get(f"power-{row['number']}", "")
         for name in FOUND:
             setattr(recording, name, row[name])
         recording.group = groups.get(row.get("like_key", ""))
-        if imported:
-            delete_after_commit(recording.samples.name, recording.power.name)
-            recording.samples = files.get(f"samples-{row['number']}", "")
-            recording.power = files.get(f"power-{row['number']}", "")
-        recording.save()
-        if imported and not recording.edited:
-            replace_events(recording, [_renamed(mark, draft.renames) for mark in row.get("marks", [])])
-    draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
+    # In bulk, since on SQLite every other writer waits for this transaction.
+    Recording.objects.bulk_create(
+        recordings, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=WRITTEN
+    )
+    if imported:
+        _replace_events(draft, zip(recordings, rows, strict=True))
     draft.notes, draft.dropped = outcome["notes"], outcome["dropped"]
     if edited := list(draft.recordings.filter(edited=True).values_list("name", flat=True)):
         draft.notes.append(
@@ -51,9 +57,12 @@ def _describe(recording: Recording, row: Json) -> None:
     recording.duration, recording.steps = row.get("duration", recording.duration), row.get("steps", [])
 
 
-def replace_events(recording: Recording, marks: list[Json]) -> None:
-    recording.events.all().delete()
-    Event.objects.bulk_create(Event.of_mark(recording, mark) for mark in marks)
+def _replace_events(draft: Draft, found: Iterable[tuple[Recording, Json]]) -> None:
+    draft.events.filter(recording__edited=False).delete()
+    marks = ((each, mark) for each, row in found if not each.edited for mark in row.get("marks", []))
+    Event.objects.bulk_create(
+        (Event.of_mark(each, _renamed(mark, draft.renames)) for each, mark in marks), BATCH
+    )
 
 
 def _renamed(mark: Json, renames: dict[str, str]) -> Json:

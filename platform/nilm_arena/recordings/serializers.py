@@ -28,7 +28,7 @@ def config_field(config: type[Config], **options: Any) -> serializers.JSONField:
             except InputError as error:
                 raise serializers.ValidationError(str(error)) from error
 
-    return extend_schema_field(config)(Field)(required=False, **options)
+    return extend_schema_field(config)(Field)(required=False, **options)  # type: ignore[arg-type]
 
 
 def numbers(depth: int, help_text: str) -> serializers.ListField:

@@ -80,7 +80,7 @@ class Uploads(DestroyModelMixin, ReadOnlyModelViewSet):
         """Append a chunk. On 409, ask for the upload's offset and go on from there."""
         upload, place = self.get_object(), query(ChunkQuerySerializer, request.query_params)
         try:
-            receiving.receive(upload, chunk=request.data.get("chunk", b""), **place)
+            receiving.receive(upload, chunk=dict(request.data).get("chunk", b""), **place)
         except receiving.WrongOffset as error:
             raise Conflict(str(error)) from error
         return Response(UploadSerializer(upload).data)

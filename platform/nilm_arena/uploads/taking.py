@@ -53,9 +53,10 @@ def from_form(user: User, file: UploadedFile) -> Upload:
     """A file that came whole, from a browser without JavaScript, as a complete upload."""
     upload = begin(user, file.name or "", file.size or 0)
     if upload.size:
-        digest = hashlib.file_digest(file.file, "sha256").hexdigest()  # type: ignore[arg-type]
-        file.seek(0)
-        with stored("uploads", file, user.pk) as name:  # type: ignore[arg-type]
+        digest = hashlib.sha256()
+        for piece in file.chunks():
+            digest.update(piece)
+        with stored("uploads", file, user.pk) as name:
             upload.offset = upload.size
-            record_whole(upload, name, digest)
+            record_whole(upload, name, digest.hexdigest())
     return upload

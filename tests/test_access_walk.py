@@ -36,8 +36,8 @@ TABLE = {
     "302 302 302 302 302": "admin:logout",
     "in 403 403 403 in": "admin:login",
     "in 404 404 404 in": "staff",
-    "404 404 200 200 404": """dataset dataset-version benchmark benchmark-data benchmark-activity benchmark-charts compare
-        submission submission-progress submission-robustness submission-confused submission-model
+    "404 404 200 200 404": """dataset dataset-version benchmark benchmark-data benchmark-activity benchmark-charts
+        compare submission submission-progress submission-robustness submission-confused submission-model
         draft draft-preview draft-files recording""",
     "in 404 200 200 in": "submit POST:submit identify POST:identify",
     "in 404 302 302 in": "POST:baselines",

@@ -108,16 +108,17 @@ def download(write: Writer, filename: str) -> FileResponse:
     return FileResponse(_written(write), as_attachment=True, filename=filename)
 
 
-def delete_now(name: str) -> None:
-    default_storage.delete(name)
-    StoredFile.objects.filter(name=name).delete()
+def delete_now(*names: str) -> None:
+    for name in names:
+        default_storage.delete(name)
+    StoredFile.objects.filter(name__in=names).delete()
 
 
 def delete_after_commit(*names: str) -> None:
     """Marking them first lets the clean-up finish the work, should this process die."""
     if wanted := list(filter(None, names)):
         StoredFile.objects.filter(name__in=wanted).update(in_doubt=True, user=None)
-        transaction.on_commit(lambda: [delete_now(name) for name in wanted], robust=True)
+        transaction.on_commit(lambda: delete_now(*wanted), robust=True)
 
 
 def delete_files_with_rows(*models: type[Model]) -> None:

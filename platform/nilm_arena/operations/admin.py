@@ -7,7 +7,6 @@ from django.contrib import admin
 from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
-from django.urls import reverse_lazy
 
 from nilm_arena.accounts.deleting import delete_account
 from nilm_arena.accounts.models import User
@@ -22,7 +21,6 @@ from nilm_arena.submissions.models import Submission
 
 site = admin.AdminSite()
 site.site_header = site.site_title = "NILM Arena"
-site.site_url = reverse_lazy("staff")
 # The admin's own form would be a way round the limits on sign-in attempts.
 site.login = secure_admin_login(site.login)  # type: ignore[method-assign]
 

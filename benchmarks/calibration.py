@@ -7,7 +7,6 @@ truth is the score on 20,000 houses.
 
 import numpy as np
 
-from nilm_models import Cycles, EventSet
 from nilm_models.evaluation import metrics
 from nilm_models.evaluation.plan import Plan
 from nilm_models.evaluation.scores import resampled_f1
@@ -29,16 +28,14 @@ def simulate(random, houses, skills):
 
 
 def plan_for(house, label):
-    waveforms = np.arange(len(house), dtype=np.float32).reshape(-1, 1, 1)
-    events = EventSet(Cycles(waveforms, waveforms, 1, 1), label.astype(str), {"house": house.astype(str)})
     none, rows = np.zeros(len(house), dtype=int), np.arange(len(house))
-    level, unit, resamples = draw_resamples(events, none > 0)
+    unit, resamples = draw_resamples(house, none > 0)
     classes = [str(k) for k in range(CLASSES)]
     return Plan(
         "simulated",
         classes,
         [],
-        level,
+        "house",
         none,
         house,
         rows,

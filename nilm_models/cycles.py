@@ -44,6 +44,11 @@ class Cycles:
         """How many mains cycles a row spans."""
         return max(1, round(self.samples * self.mains_frequency / self.sample_rate))
 
+    @property
+    def power(self) -> Array:
+        """Each event's active power, summed over its phases."""
+        return np.asarray((self.voltage * self.current).mean(axis=-1).sum(axis=-1))
+
     def harmonics(self) -> tuple[Array, Array]:
         """Complex peak amplitudes of voltage and current, events × phases × orders (0 is DC).
 

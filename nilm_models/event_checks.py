@@ -12,6 +12,9 @@ FORMAT_VERSION = 1
 MAX_EVENTS = 1_000_000
 MAX_MAGNITUDE = 1e10
 MIN_SAMPLES_PER_CYCLE = 8
+MAINS_VOLTS = 70, 500
+# What a missing cell becomes on its way from pandas to an array of text.
+MISSING = ("", "nan", "NaN", "NaT", "None", "<NA>")
 
 REQUIRED = ("current", "voltage", "label", "sample_rate", "mains_frequency")
 GROUPS = ("house", "device", "recording")
@@ -21,20 +24,23 @@ DIRECTIONS = {"on": "on", "1": "on", "true": "on", "change": "change"} | dict.fr
 )
 
 
-def _meant(name: str) -> str:
+def _stem(name: str) -> str:
     return name.strip().lower().removesuffix("s").removesuffix("_id")
+
+
+MEANT = {_stem(name): name for name in KNOWN}
 
 
 def is_ours(name: str) -> bool:
     """Whether an array is part of the format, or named so nearly like one that it must be meant as it."""
-    return name in KNOWN or _meant(name) in KNOWN
+    return _stem(name) in MEANT
 
 
 def check_names(arrays: Mapping[str, Array]) -> None:
-    for name in arrays:
+    for name in filter(is_ours, arrays):
         # Passing over `houses` in silence would let a house sit on both sides of a split.
-        if name not in KNOWN and is_ours(name) and _meant(name) not in arrays:
-            raise InputError(f"It has an array '{name}': name it '{_meant(name)}'.")
+        if (meant := MEANT[_stem(name)]) not in arrays:
+            raise InputError(f"It has an array '{name}': name it '{meant}'.")
     if missing := [name for name in REQUIRED if name not in arrays]:
         raise InputError(f"It lacks {first_few(missing)}. An event set needs {', '.join(REQUIRED)}.")
     if "format_version" in arrays and _scalar("format_version", arrays) > FORMAT_VERSION:
@@ -52,7 +58,7 @@ def checked_cycles(arrays: Mapping[str, Array]) -> Cycles:
         raise InputError(
             f"'sample_rate' is {rate:g} Hz, under {MIN_SAMPLES_PER_CYCLE} samples a cycle. Give it in hertz."
         )
-    cycles = Cycles(voltage, current, rate, frequency, _units(arrays))
+    cycles = Cycles(*_centred(voltage, current), rate, frequency, _units(arrays, voltage))
     spanned = cycles.samples * frequency / rate
     if abs(spanned - cycles.periods) > max(0.05, 1.01 * frequency / rate):
         raise InputError(
@@ -73,6 +79,23 @@ def _check_voltage_is_mains(cycles: Cycles) -> None:
             f"'voltage' is not a {cycles.mains_frequency:g} Hz sine at {cycles.sample_rate:g} samples a second. "
             "Check that voltage and current are not swapped, that the last axis is time, and 'sample_rate'."
         )
+    # Many currents are sines too, but only the voltage is about the same in every event.
+    (low, high), (least, most) = (
+        np.quantile(x.std(axis=-1).max(axis=1).astype(float), [0.25, 0.75])
+        for x in (sample.voltage, sample.current)
+    )
+    if high > 2.5 * low and high * least > most * low:
+        raise InputError(
+            "'voltage' differs between events far more than 'current' does. Are the two swapped?"
+        )
+
+
+def _centred(voltage: Array, current: Array) -> tuple[Array, Array]:
+    """Unsigned converters put zero at mid-scale. Mains voltage has no such offset, so it gives them away."""
+    offsets = [np.median(x.mean(axis=-1), axis=0)[:, None] for x in (voltage, current)]
+    if np.abs(offsets[0]).max() <= 0.5 * np.median(voltage.std(axis=-1).max(axis=1)):
+        return voltage, current
+    return voltage - offsets[0], current - offsets[1]
 
 
 def _waveforms(name: str, array: Array) -> Array:
@@ -106,8 +129,11 @@ def _scalar(name: str, arrays: Mapping[str, Array]) -> float:
     return float(values[0])
 
 
-def _units(arrays: Mapping[str, Array]) -> Units:
-    units = arrays["units"].ravel().tolist() if "units" in arrays else ["si"]
+def _units(arrays: Mapping[str, Array], voltage: Array) -> Units:
+    if "units" not in arrays:
+        rms = np.median(voltage.std(axis=-1).max(axis=1))
+        return "si" if MAINS_VOLTS[0] <= rms <= MAINS_VOLTS[1] else "uncalibrated"
+    units = arrays["units"].ravel().tolist()
     if units not in (["si"], ["uncalibrated"]):
         raise InputError(f"'units' must be 'si' (volts and amps) or 'uncalibrated', not {first_few(units)}.")
     return "si" if units == ["si"] else "uncalibrated"
@@ -132,17 +158,28 @@ def checked_text(name: str, array: Array, events: int) -> Array:
         raise InputError(f"'{name}' must hold text or whole numbers, with no NaN, not {values.dtype.name}.")
     distinct, inverse = np.unique(values.astype(str), return_inverse=True)
     text = np.array([tidy(value) for value in distinct.tolist()], dtype=str)
-    # "nan" is what a missing cell becomes on its way from pandas to an array of text.
-    if len(empty := np.flatnonzero(np.isin(text, ("", "nan"))[inverse])):
-        raise InputError(f"'{name}' is empty or NaN for events {first_few(empty)} (counted from 0).")
+    if len(empty := np.flatnonzero(np.isin(text, MISSING)[inverse])):
+        raise InputError(f"'{name}' is empty, NaN or None for events {first_few(empty)} (counted from 0).")
     if np.char.str_len(text).max() > MAX_NAME_LENGTH:
         raise InputError(f"'{name}' has a name of more than {MAX_NAME_LENGTH} characters.")
     return text[inverse]
 
 
-def checked_columns(arrays: Mapping[str, Array], events: int) -> dict[str, Array]:
+def _devices(device: Array, house: Array, label: Array) -> Array:
+    """A device has one label. Names that mostly recur with other labels in other houses start again in each."""
+    key = np.unique(device, return_inverse=True)[1]
+    labels, houses = (
+        np.bincount(np.unique([key, np.unique(x, return_inverse=True)[1]], axis=1)[0]) for x in (label, house)
+    )
+    return house + "/" + device if ((labels > 1) & (houses > 1)).mean() > 0.5 else device
+
+
+def checked_columns(arrays: Mapping[str, Array], label: Array) -> dict[str, Array]:
+    events = len(label)
     columns = {name: checked_text(name, arrays[name], events) for name in GROUPS if name in arrays}
     columns |= {name: unify(columns[name]) for name in ("house", "device") if name in columns}
+    if "house" in columns and "device" in columns:
+        columns["device"] = _devices(columns["device"], columns["house"], label)
     if "direction" in arrays:
         given = np.char.lower(checked_text("direction", arrays["direction"], events)).tolist()
         if unknown := set(given) - set(DIRECTIONS):

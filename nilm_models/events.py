@@ -36,9 +36,9 @@ class EventSet:
         given = {name: np.asarray(value) for name, value in arrays.items() if value is not None}
         event_checks.check_names(given)
         cycles = event_checks.checked_cycles(given)
-        label = event_checks.checked_text("label", given["label"], len(cycles))
-        columns = event_checks.checked_columns(given, len(cycles))
-        return cls(cycles, unify(label), columns, bool(given.get("simulated", np.False_).any()))
+        label = unify(event_checks.checked_text("label", given["label"], len(cycles)))
+        columns = event_checks.checked_columns(given, label)
+        return cls(cycles, label, columns, bool(given.get("simulated", np.False_).any()))
 
     @classmethod
     def load(cls, source: Source, name: str | None = None) -> Self:

@@ -81,14 +81,13 @@ def summarise_classes(events: EventSet) -> list[ClassSummary]:
     summaries = []
     for label in events.classes:
         own = events[events.label == label]
-        power = (own.cycles.voltage * own.cycles.current).mean(axis=-1).sum(axis=-1)
         summaries.append(
             ClassSummary(
                 label=label,
                 events=len(own),
                 houses=_distinct(own, "house"),
                 devices=_distinct(own, "device"),
-                median_power=float(np.median(power)),
+                median_power=float(np.median(own.cycles.power)),
                 examples=waveforms(own.cycles[spread_over(np.arange(len(own)), EXAMPLES)]),
             )
         )

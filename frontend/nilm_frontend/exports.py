@@ -41,6 +41,7 @@ def leaderboard_latex(title: str, unit: str, rows: Iterable[Mapping[str, Any]]) 
         name = row["name"].translate(LATEX_ESCAPES) + (
             " (self-reported)" if row["board"] == "self-reported" else ""
         )
+        name += " (after a sweep)" if row["after_sweep"] else ""
         rank = str(row["rank"]) + (r"$^\dagger$" if row["tied_with_leader"] else "")
         interval = "--".join(percent(bound) for bound in row["macro_f1_interval"])
         figures = percent(row["macro_f1"]), interval, percent(row["accuracy"]), percent(row["mcc"])

@@ -20,7 +20,9 @@ def groups_by(events: EventSet, level: Level) -> Array:
     Events share a group if they share a ``level``, a recording or a waveform, directly or through other
     events. So two houses that hold the same waveform are one group.
     """
-    links = [events.fingerprints]
+    # Dead channels are alike without being copies, and would chain unrelated houses together.
+    flat = np.ptp(events.cycles.current, axis=(1, 2)) == 0
+    links = [np.where(flat, np.arange(len(events), dtype=np.uint64), events.fingerprints)]
     if level in ("house", "device"):
         links.append(events.columns[level])
     if "recording" in events.columns:
@@ -46,6 +48,19 @@ def widest_groups(events: EventSet, at_least: int = 2) -> tuple[Level, Array]:
         if level in events.columns and (groups := groups_by(events, level)).max() + 1 >= at_least:
             return level, groups
     return "event", np.unique(events.fingerprints, return_inverse=True)[1]
+
+
+def spans(events: EventSet, groups: Array) -> Array:
+    """How many groups have each of the classes."""
+    return np.bincount(np.unique([np.searchsorted(events.classes, events.label), groups], axis=1)[0])
+
+
+def groups_that_share_classes(events: EventSet) -> tuple[Level, Array]:
+    """The widest groups of which most classes have several. If each class is one device, devices show no variation."""
+    for level in LEVELS:
+        if level in events.columns and (spans(events, groups := groups_by(events, level)) > 1).mean() >= 0.5:
+            return level, groups
+    return "event", groups_by(events, "event")
 
 
 def deal(target: Array, groups: Array, shares: Sequence[float], seed: int = 0) -> Array:

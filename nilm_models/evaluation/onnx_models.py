@@ -73,10 +73,15 @@ def check_onnx(content: bytes, classes: list[str], phases: int, samples: int) ->
 def _columns(metadata: dict[str, str], classes: list[str]) -> list[int]:
     """The benchmark's class for each column of the output."""
     if "classes" not in metadata:
+        if all(name.isdecimal() for name in classes) and classes != sorted(classes, key=int):
+            raise _refusal(
+                "The classes are numbers, which sort differently as text, so the order of the outputs is "
+                "unclear. List them as JSON in the model's metadata, under 'classes'."
+            )
         return list(range(len(classes)))
     index_of = {name_key(name): k for k, name in enumerate(classes)}
     try:
-        names = [name_key(name) for name in json.loads(metadata["classes"])]
+        names = [name_key(str(name)) for name in json.loads(metadata["classes"])]
     except (ValueError, TypeError, RecursionError) as error:
         raise _refusal("The model's 'classes' metadata must be a JSON list of class names.") from error
     if unknown := [name for name in names if name not in index_of or names.count(name) > 1]:
@@ -104,16 +109,12 @@ class OnnxModel:
     def __call__(self, cycles: Cycles) -> Array:
         """Probabilities, events × the benchmark's classes. Scores that are not yet such go through a softmax."""
         batch = 1 if any(each.shape[0] == 1 for each in self.session.get_inputs()) else BATCH
-        # Datasets are often sorted by class, and a model must not learn that from its place in a batch.
-        order = np.random.default_rng(0).permutation(len(cycles))
-        scores = np.concatenate(
-            [self._run(cycles[order[k : k + batch]]) for k in range(0, len(cycles), batch)]
-        )
+        scores = np.concatenate([self._run(cycles[k : k + batch]) for k in range(0, len(cycles), batch)])
         if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-3):
             scores = np.exp(scores - scores.max(axis=1, keepdims=True))
             scores /= scores.sum(axis=1, keepdims=True)
         probabilities = np.zeros((len(cycles), self.classes), dtype=np.float32)
-        probabilities[order[:, None], self.columns] = scores
+        probabilities[:, self.columns] = scores
         return probabilities
 
     def _run(self, cycles: Cycles) -> Array:

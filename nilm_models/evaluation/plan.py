@@ -17,11 +17,16 @@ NEVER = -1
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Rows of the training set to fit on, rows of the test set to predict, and where those are in the plan."""
+    """Rows of the training set to fit on, rows of the test set to predict, and where those are in the plan.
+
+    Datasets are often sorted by class, so outsiders get the test events only as ``shuffled`` orders them.
+    """
 
     train: Array
     test: Array
     positions: Array
+    #: The same positions, in the order of their random ids.
+    shuffled: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,10 @@ class Plan:
     @cached_property
     def folds(self) -> list[Fold]:
         positions = [np.flatnonzero(self.fold == k) for k in range(self.fold.max() + 1)]
-        return [Fold(np.flatnonzero(self.held_out != k), self.row[p], p) for k, p in enumerate(positions)]
+        return [
+            Fold(np.flatnonzero(self.held_out != k), self.row[p], p, p[np.argsort(self.id[p])])
+            for k, p in enumerate(positions)
+        ]
 
     def units(self, sealed: bool = False, target: int | None = None) -> int:
         """How many independent units stand behind the public or the final score, or one class's part of it."""

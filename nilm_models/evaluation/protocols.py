@@ -5,9 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nilm_models.cycles import Array
-from nilm_models.errors import InputError, first_few
-from nilm_models.evaluation.groups import Level, deal, groups_by, widest_groups
+from nilm_models.cycles import Array, Cycles
+from nilm_models.errors import InputError
+from nilm_models.evaluation import plan_warnings
+from nilm_models.evaluation.groups import (
+    Level,
+    deal,
+    groups_by,
+    groups_that_share_classes,
+    spans,
+    widest_groups,
+)
 from nilm_models.evaluation.plan import NEVER, Plan
 from nilm_models.evaluation.uncertainty import draw_resamples
 from nilm_models.events import EventSet
@@ -81,7 +89,7 @@ PROTOCOLS = {
     ),
     CROSS_DATASET: Protocol(
         "Train on one dataset, test on another.",
-        "house",
+        "recording",
         1,
         lambda events, _: np.full(len(events), NEVER),
         holdout=True,
@@ -104,23 +112,31 @@ def make_plan(events: EventSet, protocol: str, test: EventSet | None = None, *, 
         groups = widest_groups(events, at_least=3)[1]
         fold, held_out = np.zeros(len(test), dtype=int), rules.split(events, groups)
 
-    scored, warnings = fold != NEVER, []
+    scored, warnings = fold != NEVER, plan_warnings.for_joined(events, groups, rules.level)
     classes = events.classes
     if rules.holdout:
         held_out = np.where(np.isin(events.fingerprints, test.fingerprints[scored]), 0, held_out)
         classes = np.unique(events.label[held_out == NEVER]).tolist()
-        warnings = _holdout_warnings(classes, test.label[scored])
+        warnings += plan_warnings.for_holdout(classes, test.label[scored])
         scored &= np.isin(test.label, classes)
     else:
-        warnings = _fold_warnings(events, groups, fold, rules)
+        warnings += plan_warnings.for_folds(events, groups, rules.level, rules.groups)
+    if any(len(np.unique(events.label[held_out != k])) < 2 for k in range(fold.max() + 1)):
+        raise InputError(
+            f"'{protocol}' leaves fewer than two classes to train on once the test events, and every waveform "
+            "identical to one of them, are set aside."
+        )
     if not scored.any():
         raise InputError("No test event has a class that training has. Rename classes so that the two agree.")
 
     row = np.flatnonzero(scored)
     tested = test[row]
-    sealed = _seal(tested) if seal else np.zeros(len(row), dtype=bool)
-    unit_level, unit, resamples = draw_resamples(tested, sealed)
-    plan = Plan(
+    sealed = _seal(test, tested) if seal else np.zeros(len(row), dtype=bool)
+    warnings += plan_warnings.for_sealing(tested, sealed) if seal else []
+    # What a protocol sets out to generalise over stays the unit, however few there are.
+    unit_level, units = (widest_groups if rules.level != "recording" else groups_that_share_classes)(tested)
+    unit, resamples = draw_resamples(units, sealed)
+    return Plan(
         protocol=protocol,
         classes=classes,
         warnings=warnings,
@@ -136,12 +152,6 @@ def make_plan(events: EventSet, protocol: str, test: EventSet | None = None, *, 
         sealed=sealed,
         resamples=resamples,
     )
-    if any(len(np.unique(events.label[each.train])) < 2 for each in plan.folds):
-        raise InputError(
-            f"'{protocol}' leaves fewer than two classes to train on once the test events, and any waveform "
-            "identical to them, are set aside."
-        )
-    return plan
 
 
 def obstacle(events: EventSet, protocol: str) -> str | None:
@@ -177,9 +187,16 @@ def _check(events: EventSet, protocol: str, test: EventSet | None, seal: bool) -
             f"'{protocol}' trains on every label, so none can be hidden. Use: {holdouts}.", "protocol"
         )
     check_classes(events)
-    for trait in ("phases", "units") if test is not None else ():
-        if (ours := getattr(events.cycles, trait)) != (theirs := getattr(test and test.cycles, trait)):
+    if test is not None:
+        _check_alike(events.cycles, test.cycles)
+
+
+def _check_alike(train: Cycles, test: Cycles) -> None:
+    for trait in ("phases", "units"):
+        if (ours := getattr(train, trait)) != (theirs := getattr(test, trait)):
             raise InputError(f"The datasets differ in {trait}: {ours} for training, {theirs} for the test.")
+    if np.median(train.power) * np.median(test.power) < 0:
+        raise InputError("Power is negative in one dataset and positive in the other. Is a clamp reversed?")
 
 
 def _groups(events: EventSet, protocol: str) -> Array:
@@ -190,45 +207,22 @@ def _groups(events: EventSet, protocol: str) -> Array:
         )
     groups = groups_by(events, level)
     if (found := groups.max() + 1) < needed:
-        joined = level in events.columns and len(np.unique(events.columns[level])) > found
-        note = f" ({level}s that share a waveform or a recording count as one)" if joined else ""
-        hint = " Try 'leave-one-house-out'." if level == "house" and found > 1 else ""
+        joined = " ".join(plan_warnings.for_joined(events, groups, level))
+        hint = "Try 'leave-one-house-out'." if level == "house" and found > 1 else ""
+        problem = f"'{protocol}' needs at least {needed} {level}s, one a fold, and there are {found}."
+        raise InputError(" ".join(filter(None, [problem, joined, hint])), "protocol")
+    if protocol != "chronological" and (spans(events, groups) == 1).mean() > 0.5:
         raise InputError(
-            f"'{protocol}' needs at least {needed} {level}s, one a fold, and there are {found}{note}.{hint}",
+            f"Most classes have only one {level}, so '{protocol}' would test them unlearnt. If {level} names "
+            "start again from place to place, make them distinct.",
             "protocol",
         )
     return groups
 
 
-def _holdout_warnings(trained: list[str], tested: Array) -> list[str]:
-    warnings = []
-    if len(lacking := np.setdiff1d(tested, trained)):
-        count = np.isin(tested, lacking).sum()
-        warnings.append(
-            f"Training lacks {first_few(lacking, 20)}: {count:,} test events are left out of the score."
-        )
-    if len(untested := np.setdiff1d(trained, tested)):
-        warnings.append(f"There is no test event of {first_few(untested, 20)}, so the score leaves them out.")
-    return warnings
-
-
-def _fold_warnings(events: EventSet, groups: Array, fold: Array, rules: Protocol) -> list[str]:
-    spread = {name: len(np.unique(groups[events.label == name])) for name in events.classes}
-    warnings = []
-    if alone := [name for name, count in spread.items() if count == 1]:
-        warnings.append(
-            f"Only one {rules.level} has {first_few(alone, 20)}: no model can learn them before the test."
-        )
-    if thin := [name for name, count in spread.items() if 1 < count < rules.groups]:
-        warnings.append(f"Fewer {rules.level}s than folds ({fold.max() + 1}) have {first_few(thin, 20)}.")
-    return warnings
-
-
-def _seal(tested: EventSet) -> Array:
-    level, groups = (
-        ("house", groups_by(tested, "house")) if "house" in tested.columns else widest_groups(tested)
-    )
-    if groups.max() < 1:
+def _seal(test: EventSet, tested: EventSet) -> Array:
+    level = widest_groups(test)[0]
+    if (groups := groups_by(tested, level)).max() < 1:
         raise InputError(
             f"The public and the final score may share no {level}, and the test events have only one."
         )

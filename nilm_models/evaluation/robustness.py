@@ -115,7 +115,7 @@ def measure(
     for k, (fold, predict) in enumerate(zip(plan.folds, predictors, strict=True)):
         for case, (shift, level) in enumerate(cases):
             progress((k + case / len(cases)) / len(plan.folds))
-            predicted[case, fold.positions] = predict(shift(tested[fold.positions], level)).argmax(axis=1)
+            predicted[case, fold.shuffled] = predict(shift(tested[fold.shuffled], level)).argmax(axis=1)
     part = plan.sealed == plan.sealed.any()
     counts = [metrics.confusion(plan.target[part], each[part], len(plan.classes)) for each in predicted]
     clean, *shifted = metrics.macro_f1(np.stack(counts)).tolist()

@@ -4,27 +4,24 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from nilm_models.cycles import Array
-from nilm_models.evaluation.groups import widest_groups
-from nilm_models.events import EventSet
 
 RESAMPLES = 1000
 MAX_UNITS = 1000
 ALPHA = 0.05
 
 
-def draw_resamples(tested: EventSet, sealed: Array) -> tuple[str, Array, Array]:
-    """The level of the independent unit, each event's unit, and resamples × units counts of draws.
+def draw_resamples(groups: Array, sealed: Array) -> tuple[Array, Array]:
+    """Each event's independent unit, and resamples × units counts of draws.
 
-    The sealed and the public events are resampled apart. Beyond `MAX_UNITS`, units are pooled at random,
+    The sealed and the public events are resampled apart. Beyond `MAX_UNITS`, groups are pooled at random,
     which keeps them independent.
     """
-    level, groups = widest_groups(tested)
     random = np.random.default_rng(0)
     pooled = random.permutation(groups.max() + 1)[groups] % MAX_UNITS
     unit = np.unique(pooled + MAX_UNITS * sealed, return_inverse=True)[1]
     sizes = [len(np.unique(unit[part])) for part in (~sealed, sealed) if part.any()]
     draws = [random.multinomial(size, np.full(size, 1 / size), RESAMPLES) for size in sizes]
-    return level, unit, np.concatenate(draws, axis=1).astype(np.uint8)
+    return unit, np.concatenate(draws, axis=1).astype(np.uint8)
 
 
 def standard_error(resampled: Array, units: int) -> Array:

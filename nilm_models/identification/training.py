@@ -7,7 +7,11 @@ import numpy as np
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
-from nilm_models.evaluation.groups import LEVELS, Level, groups_by, inner_folds, widest_groups
+from nilm_models.evaluation.groups import (
+    groups_that_share_classes,
+    inner_folds,
+    widest_groups,
+)
 from nilm_models.evaluation.run import Progress, load_backbones
 from nilm_models.events import EventSet
 from nilm_models.identification.calibration import Calibration
@@ -35,7 +39,7 @@ def train(
     """
     config = parse_config(model)
     starts = load_backbones(config) if backbones is None else backbones
-    level, groups = _groups_that_share_classes(events)
+    level, groups = groups_that_share_classes(events)
     folds = _folds(events, groups, ENOUGH_FOR_NETWORKS if config.neural else ENOUGH_EVENTS)
 
     def fit(rows: Array | slice, number: int, title: str) -> Model:
@@ -57,18 +61,6 @@ def train(
         probability, distance, right = held_out
         trained.calibration = Calibration.fit(probability, distance, right, level)
     return trained
-
-
-def _groups_that_share_classes(events: EventSet) -> tuple[Level, Array]:
-    """The widest groups that can be held out. If each class is one device, holding out a device tells nothing."""
-    target = np.searchsorted(events.classes, events.label)
-    for level in LEVELS:
-        if level in events.columns:
-            groups = groups_by(events, level)
-            spans = np.bincount(np.unique([target, groups], axis=1)[0])
-            if (spans[target] > 1).mean() >= 0.5:
-                return level, groups
-    return "event", groups_by(events, "event")
 
 
 def _folds(events: EventSet, groups: Array, enough: int) -> list[tuple[Array, Array]]:

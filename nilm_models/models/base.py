@@ -87,6 +87,9 @@ class ModelConfig(Config):
         """The trained models that this starts from: saved files for the command, entries on the site."""
         return []
 
+    def check_backbone(self, name: str, backbone: "ModelConfig") -> None:
+        """Raise an `InputError` if this cannot start from a model of that config."""
+
 
 @dataclass(frozen=True)
 class Preset:

@@ -21,11 +21,15 @@ Processes = Annotated[int | None, typer.Option(min=1, help="Fits to run at once.
 
 
 def read_data(path: Path) -> "EventSet":
-    """An event set, saying what was chosen and what was left out if it had to be made from recordings."""
+    """An event set, with a word on what was chosen, what was left out and what looks wrong."""
+    from nilm_models.quality import report
     from nilm_models.recordings import load_data
 
     with progress_bar() as progress:
-        return load_data(path, progress=progress, note=err.print)
+        events = load_data(path, progress=progress, note=err.print)
+    for finding in report(events).findings:
+        warn(finding.message)
+    return events
 
 
 @commands.command()

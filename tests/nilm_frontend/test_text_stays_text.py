@@ -49,6 +49,7 @@ def test_latex_commands_are_text():
         "user": "a_b",
         "board": "verified",
         "tied_with_leader": False,
+        "after_sweep": False,
     }
     table = exports.leaderboard_latex(
         "#1", "house", [row | {"macro_f1": 1, "macro_f1_interval": [0, 1], "accuracy": 1, "mcc": 1}]

@@ -5,6 +5,7 @@ import pytest
 
 from nilm_models import EventSet, InputError
 from tests.support.bad_event_sets import saved
+from tests.support.needs import real_data
 
 
 def reloaded(events, **changes):
@@ -48,8 +49,9 @@ def test_spellings_of_a_class_are_one_class(events):
         (lambda a: {"house": None, "houses": a["house"]}, "name it 'house'"),
         (
             lambda a: {"label": np.where(np.arange(len(a["label"])) == 2, "nan", a["label"])},
-            "empty or NaN for events '2'",
+            "empty, NaN or None for events '2'",
         ),
+        (lambda a: {"units": None, "Unit": "uncalibrated"}, "name it 'units'"),
         (lambda a: {"units": "mA"}, "'units' must be"),
         (lambda a: {"format_version": 99}, "newer"),
     ],
@@ -63,3 +65,32 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(events_file, monkeypa
     monkeypatch.setattr("nilm_models.arrays.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match=r"simulated\.npz: It unpacks to"):
         EventSet.load(events_file)
+
+
+def test_counts_are_not_taken_for_volts_and_lose_their_offset(events):
+    counts = {
+        name: (100 * events.arrays()[name] + 40_000).round().astype(np.uint32)
+        for name in ("voltage", "current")
+    }
+    cycles = reloaded(events, units=None, **counts).cycles
+    assert cycles.units == "uncalibrated"
+    assert cycles.current == pytest.approx(100 * events.cycles.current, abs=2)
+
+
+def test_devices_numbered_within_each_house_stay_distinct(events):
+    house, device = events.columns["house"], events.columns["device"]
+    random = np.random.default_rng(0)
+    number = {
+        name: k
+        for each in np.unique(house)
+        for k, name in enumerate(random.permutation(np.unique(device[house == each])))
+    }
+    loaded = reloaded(events, device=[number[name] for name in device])
+    assert len(set(loaded.columns["device"])) == len(set(device))
+
+
+@pytest.mark.parametrize("name", ["plaid-2014-cycles.npz", "plaid-lab-events.npz"])
+def test_swapped_voltage_and_current_are_refused(name):
+    events = EventSet.load(real_data(name))
+    with pytest.raises(InputError, match="swapped"):
+        reloaded(events, voltage=events.cycles.current, current=events.cycles.voltage)

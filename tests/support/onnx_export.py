@@ -40,3 +40,18 @@ def train_outside(voltage, current, label, batch="events"):
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
     helper.set_model_props(model, {"classes": json.dumps(estimator.classes_[::-1].tolist())})
     return estimator, model
+
+
+def answers_by_position(named, classes, shape):
+    """A model that ignores its input, and names the events of its one batch by their place in it."""
+    table = numpy_helper.from_array(np.eye(classes, dtype=np.float32)[named], "table")
+    graph = helper.make_graph(
+        [helper.make_node("Identity", ["table"], ["scores"])],
+        "table",
+        [helper.make_tensor_value_info("current", TensorProto.FLOAT, ["events", *shape])],
+        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [len(named), classes])],
+        [table],
+    )
+    return helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10
+    ).SerializeToString()

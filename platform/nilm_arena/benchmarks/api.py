@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django_filters import CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
-from rest_framework.permissions import IsAuthenticated
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
@@ -14,9 +14,15 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 from nilm_arena.accounts.models import signed_in
 from nilm_arena.api.bodies import returns, returns_file, validated
 from nilm_arena.benchmarks import downloads
+from nilm_arena.benchmarks.changing import change_benchmark, delete_benchmark
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.models import Benchmark
-from nilm_arena.benchmarks.serializers import BenchmarkSerializer, NewBenchmarkSerializer, QuotaSerializer
+from nilm_arena.benchmarks.serializers import (
+    BenchmarkChangeSerializer,
+    BenchmarkSerializer,
+    NewBenchmarkSerializer,
+    QuotaSerializer,
+)
 from nilm_arena.submissions.attempts import attempts_left
 
 
@@ -35,7 +41,8 @@ class Benchmarks(ReadOnlyModelViewSet):
     filterset_class = BenchmarkFilters
 
     def get_queryset(self) -> QuerySet[Benchmark]:
-        return Benchmark.objects.visible_to(self.request.user).with_datasets()
+        visible = Benchmark.objects.visible_to(self.request.user).with_datasets()
+        return visible if self.request.method in SAFE_METHODS else visible.owned_by(self.request.user)
 
     @extend_schema(request=NewBenchmarkSerializer, responses={201: BenchmarkSerializer})
     def create(self, request: Request) -> Response:
@@ -43,11 +50,23 @@ class Benchmarks(ReadOnlyModelViewSet):
         benchmark = create_benchmark(signed_in(request), **validated(NewBenchmarkSerializer, request.data))
         return Response(BenchmarkSerializer(benchmark).data, 201)
 
+    @extend_schema(request=BenchmarkChangeSerializer)
+    def partial_update(self, request: Request, **_: Any) -> Response:
+        """Change its title, description, quota or deadline."""
+        benchmark = self.get_object()
+        change_benchmark(benchmark, **validated(BenchmarkChangeSerializer, request.data, partial=True))
+        return Response(BenchmarkSerializer(benchmark).data)
+
+    def destroy(self, request: Request, **_: Any) -> Response:
+        """Delete it, unless others have entered it."""
+        delete_benchmark(self.get_object())
+        return Response(status=204)
+
     @extend_schema(responses=QuotaSerializer)
     @action(detail=True, permission_classes=[IsAuthenticated])
     def quota(self, request: Request, **_: Any) -> Response:
         """How many more entries you may make."""
-        return Response({"attempts_left": max(attempts_left(signed_in(request), self.get_object()), 0)})
+        return Response({"attempts_left": attempts_left(signed_in(request), self.get_object())})
 
     @returns_file
     @action(detail=True, url_path="folds/<int:fold>/train")

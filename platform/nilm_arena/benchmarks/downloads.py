@@ -22,8 +22,7 @@ def training_events(benchmark: Benchmark, number: int) -> FileResponse:
 
 def test_events(benchmark: Benchmark, number: int) -> FileResponse:
     plan = benchmark.plan()
-    positions = _fold(plan, number).positions
-    shuffled = positions[np.argsort(plan.id[positions])]
+    shuffled = _fold(plan, number).shuffled
     cycles = benchmark.test_version.events().cycles[plan.row[shuffled]]
     return download(
         lambda file: np.savez(file, id=plan.id[shuffled], **vars(cycles)),

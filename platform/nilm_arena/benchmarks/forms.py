@@ -59,6 +59,16 @@ class BenchmarkForm(forms.Form):
             raise forms.ValidationError(str(error)) from error
 
 
+class SettingsForm(forms.Form):
+    title = _FIELDS["title"]
+    description = _FIELDS["description"]
+    daily_quota = _FIELDS["daily_quota"]
+    deadline = _FIELDS["deadline"]
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
 def _suggestion(dataset: Dataset | None) -> dict[str, str]:
     """The most demanding protocol that the dataset supports."""
     if dataset is None:

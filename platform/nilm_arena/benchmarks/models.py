@@ -28,6 +28,9 @@ class BenchmarkQuerySet(models.QuerySet["Benchmark"]):
         """Those whose test labels the user may read."""
         return self._within(Dataset.objects.readable_by(user))
 
+    def owned_by(self, user: Visitor) -> "BenchmarkQuerySet":
+        return self.filter(owner=user.pk or 0)
+
     def on(self, dataset: Dataset) -> "BenchmarkQuerySet":
         return self.filter(Q(version__dataset=dataset) | Q(test_version__dataset=dataset))
 

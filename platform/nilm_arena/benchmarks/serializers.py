@@ -2,6 +2,7 @@ from rest_framework import serializers
 
 from nilm_arena.api.bodies import example
 from nilm_arena.api.fields import page_field
+from nilm_arena.benchmarks.changing import CHANGEABLE
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_models.evaluation.protocols import PROTOCOLS
 
@@ -35,6 +36,12 @@ class QuotaSerializer(serializers.Serializer):
 
 
 @example(slug="my-holdout", dataset="simulated", protocol="house-holdout")
+class BenchmarkChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Benchmark
+        fields = CHANGEABLE
+
+
 class NewBenchmarkSerializer(serializers.ModelSerializer):
     dataset = serializers.SlugField(max_length=60)
     version = serializers.IntegerField(

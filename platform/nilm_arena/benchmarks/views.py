@@ -1,10 +1,12 @@
 from django.contrib.auth.decorators import login_required
+from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from nilm_arena.accounts.models import signed_in
+from nilm_arena.benchmarks.changing import CHANGEABLE, change_benchmark, delete_benchmark
 from nilm_arena.benchmarks.creating import create_benchmark
-from nilm_arena.benchmarks.forms import BenchmarkForm
+from nilm_arena.benchmarks.forms import BenchmarkForm, SettingsForm
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import shown_on
 from nilm_arena.views import page_of
@@ -27,6 +29,21 @@ def new_benchmark(request: HttpRequest) -> HttpResponse:
         with shown_on(form):
             return redirect(create_benchmark(user, **form.cleaned_data))
     return render(request, "benchmarks/new.html", {"form": form})
+
+
+@login_required
+def benchmark_settings(request: HttpRequest, slug: str) -> HttpResponse:
+    benchmark = get_object_or_404(
+        Benchmark.objects.visible_to(request.user).owned_by(request.user), slug=slug
+    )
+    form = SettingsForm(request.POST or None, initial=model_to_dict(benchmark, CHANGEABLE))
+    if form.is_valid():
+        with shown_on(form):
+            if "delete" not in request.POST:
+                return redirect(change_benchmark(benchmark, **form.changes()))
+            delete_benchmark(benchmark)
+            return redirect("benchmarks")
+    return render(request, "benchmarks/settings.html", {"benchmark": benchmark, "form": form})
 
 
 def benchmark_data(request: HttpRequest, slug: str) -> HttpResponse:

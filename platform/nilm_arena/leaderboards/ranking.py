@@ -15,6 +15,7 @@ from django.db.models.functions import RowNumber
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.submissions.attempts import attempts_by_user
 from nilm_arena.submissions.models import Board, Score, Submission
+from nilm_arena.submissions.results import PUBLIC_DECIMALS
 from nilm_models.evaluation.uncertainty import ALPHA, paired_p_value
 
 ENTRY = "result__submission__"
@@ -95,7 +96,8 @@ class Leaderboard:
     def _row(self, score: Score, rank: int, attempts: dict[int, int]) -> Row:
         entry, leader = score.result.submission, self._leaders[score.board] or score
         units = self.benchmark.sealed_units if score.sealed else self.benchmark.units
-        difference = (leader.standing - score.standing) / 1e9
+        # Rounding alone can open a gap of one step.
+        difference = max((leader.standing - score.standing) / 1e9 - score.rounded * 10**-PUBLIC_DECIMALS, 0)
         p_value = paired_p_value(
             difference, leader.resampled, score.resampled, units, self.sizes[score.board]
         )

@@ -15,7 +15,6 @@ from nilm_arena.accounts.models import signed_in
 from nilm_arena.api.bodies import query, returns_file, validated
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.files import download
-from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import State
 from nilm_arena.jobs.progress import progress_of
 from nilm_arena.jobs.serializers import ProgressSerializer
@@ -85,7 +84,7 @@ class Submissions(ReadOnlyModelViewSet):
     @action(["POST"], detail=True)
     def cancel(self, request: Request, **_: Any) -> Response:
         """Stop it, if it has not finished."""
-        runs.cancel((entry := self.get_object()).run)
+        listing.cancel(entry := self.get_object())
         return self._show(entry)
 
     @extend_schema(request=None)

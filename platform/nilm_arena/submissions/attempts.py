@@ -41,11 +41,11 @@ def attempts_left(user: User, benchmark: Benchmark) -> int:
     return max(0, min(quota - _spent(entries).total() for quota, entries in quotas))
 
 
-def check_quota(entry: Submission) -> None:
+def check_quota(user: User, benchmark: Benchmark, attempts: int) -> None:
     """Call it with the user locked, in the transaction that saves the entry."""
-    if entry.attempts > (left := attempts_left(entry.user, entry.benchmark)):
+    if attempts > (left := attempts_left(user, benchmark)):
         raise QuotaError(
-            f"This takes {entry.attempts} of your daily quota of attempts, and you have {left} left. "
+            f"This takes {attempts} of your daily quota of attempts, and you have {left} left. "
             "The quota starts again at midnight UTC.",
             (_last_midnight() + timedelta(days=1) - timezone.now()).total_seconds(),
         )

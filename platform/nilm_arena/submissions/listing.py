@@ -1,6 +1,7 @@
 """Which entries stand on the board: private, withdrawn, and each participant's choice for the final score."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from nilm_arena.errors import check
@@ -13,10 +14,18 @@ def _closed(entry: Submission) -> bool:
     return entry.benchmark.deadline is not None and entry.benchmark.deadline <= timezone.now()
 
 
+def _check_not_picking(entry: Submission) -> None:
+    """Once final scores show, nobody may influence which of their entries gets one."""
+    if _closed(entry) and not entry.choice:
+        raise InputError("The deadline has passed, so your other entries stay as they are.")
+
+
 @transaction.atomic
 def change_entry(entry: Submission, name: str | None = None, private: bool | None = None) -> Submission:
     entry.user.lock()
     entry.refresh_from_db()
+    if private not in (None, entry.private):
+        _check_not_picking(entry)
     entry.name = entry.name if name is None else name
     entry.private = entry.private if private is None else private
     check(entry)
@@ -25,9 +34,14 @@ def change_entry(entry: Submission, name: str | None = None, private: bool | Non
     return entry
 
 
+def cancel(entry: Submission) -> None:
+    _check_not_picking(entry)
+    runs.cancel(entry.run)
+
+
 def withdraw(entry: Submission) -> None:
     """Take an entry off the board for good. It still counts as an attempt."""
-    runs.cancel(entry.run)
+    cancel(entry)
     with transaction.atomic():
         entry.user.lock()
         entry.withdrawn = True
@@ -65,14 +79,21 @@ def _relist_final(entry: Submission) -> None:
     scores = Score.objects.filter(benchmark=entry.benchmark, result__submission__user=entry.user)
     listed = scores.filter(sealed=False).exclude(board="")
     chosen = entry.user.submissions.filter(benchmark=entry.benchmark).exclude(choice="").first()
-    picked = chosen and chosen.choice == Choice.PICKED and listed.filter(result__submission=chosen).exists()
-    # Once final scores show, a choice never moves: otherwise each could be looked at in turn.
-    if not picked and not (chosen and _closed(entry)):
-        best = listed.order_by("-standing", "id").values_list("result__submission", flat=True).first()
-        _move_choice(entry, best, Choice.BEST)
+    picked = chosen and chosen.choice == Choice.PICKED
+    if not _closed(entry):
+        if not (picked and listed.filter(result__submission=chosen).exists()):
+            _choose_best(entry, listed)
+    elif not picked and listed.filter(result__submission=entry).exists():
+        # An entry that was still queued at the deadline counts, and contends with the chosen one alone.
+        _choose_best(entry, scores.filter(sealed=False, result__submission__in=[entry, chosen or entry]))
     scores.filter(sealed=True).update(board="")
     for public in listed.exclude(result__submission__choice=""):
         scores.filter(sealed=True, result=public.result_id).update(board=public.board)
+
+
+def _choose_best(entry: Submission, public_scores: QuerySet[Score]) -> None:
+    best = public_scores.order_by("-standing", "id").values_list("result__submission", flat=True).first()
+    _move_choice(entry, best, Choice.BEST)
 
 
 def _move_choice(entry: Submission, chosen: int | None, why: Choice) -> None:

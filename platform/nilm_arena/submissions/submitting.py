@@ -22,7 +22,8 @@ from nilm_models.errors import InputError
 from nilm_models.evaluation.onnx_models import MAX_BYTES, check_onnx
 from nilm_models.evaluation.predictions import read_predictions
 from nilm_models.evaluation.sweeps import variants
-from nilm_models.models.registry import parse_config, preset_name
+from nilm_models.models.base import ModelConfig
+from nilm_models.models.registry import parse_config, preset_name, presets
 
 BASELINES = ("knn", "forest", "arena", "cnn-edm", "dro-edm", "dro-vi", "awrg", "msam")
 
@@ -47,8 +48,8 @@ def submit(
         raise InputError("Give one of: a preset or config, an ONNX model, or predictions.")
     if sweep is not None and config is None:
         raise InputError("A sweep needs a preset or config to vary.", "sweep")
-    if benchmark.deleted:
-        raise InputError("The benchmark's dataset was deleted.")
+    if not Benchmark.objects.visible_to(user).filter(pk=benchmark.pk).exists():
+        raise InputError("The benchmark's data are deleted, or no longer shared with you.")
     entry = Submission(benchmark=benchmark, user=user, private=private, idempotency_key=idempotency_key)
     content = onnx or predictions or b""
     if config is not None:
@@ -71,7 +72,7 @@ def _queue(entry: Submission, content: bytes, jobs: list[Job]) -> Submission:
             return earlier
         if (deadline := entry.benchmark.deadline) and deadline <= timezone.now():
             raise InputError(f"The benchmark closed on {deadline:%d %b %Y at %H:%M} UTC.")
-        check_quota(entry)
+        check_quota(entry.user, entry.benchmark, entry.attempts)
         entry.file, entry.run = name, runs.start(entry.user, jobs)
         entry.save()
     return entry
@@ -92,18 +93,17 @@ def submit_baselines(user: User, benchmark: Benchmark) -> list[Submission]:
         done = {
             hashes[0] for hashes in there.filter(kind=Kind.CONFIG).values_list("config_hashes", flat=True)
         }
-        return [
-            submit(user, benchmark, config=name)
-            for name in BASELINES
-            if parse_config(name).content_hash not in done
-        ]
+        missing = [name for name in BASELINES if parse_config(name).content_hash not in done]
+        check_quota(user, benchmark, len(missing))
+        return [submit(user, benchmark, config=name) for name in missing]
 
 
 def submit_again(entry: Submission) -> Submission:
     """A new entry with the same content."""
-    content: dict[str, Any] = {"config": entry.config, "sweep": entry.sweep}
-    if entry.file:
-        content = {entry.kind: _content_of(entry)}
+    content: dict[str, Any] = {entry.kind: _content_of(entry)}
+    if entry.config:
+        edited_from = {"preset": entry.method} if entry.method in presets() else {}
+        content = {"config": edited_from | entry.config, "sweep": entry.sweep}
     return submit(entry.user, entry.benchmark, name=entry.name, private=entry.private, **content)
 
 
@@ -143,26 +143,43 @@ def _take_config(entry: Submission, spec: str | Mapping[str, Any], sweep: dict[s
                 f"{settings.JOB_MEMORY_BYTES >> 20:,}. Choose smaller features, layers or batches.",
                 "config",
             )
-        check_backbones(entry.user, benchmark, each)
+    unseen_data = [check_backbones(entry.user, benchmark, each) for each in configs]
     preset = preset_name(config)
-    entry.kind, entry.board = Kind.SWEEP if sweep is not None else Kind.CONFIG, Board.VERIFIED
+    entry.kind = Kind.CONFIG if sweep is None else Kind.SWEEP
+    # A private dataset behind a backbone could be the test events, slightly altered.
+    entry.board = _board_for_outside_work(entry) if any(unseen_data) else Board.VERIFIED
     entry.config, entry.sweep, entry.attempts = config.model_dump(mode="json"), sweep, len(configs)
     entry.config_hashes = [each.content_hash for each in configs]
-    entry.method = preset or (isinstance(spec, Mapping) and spec.get("preset")) or config.kind
+    entry.method = preset or _method(spec, config)
     entry.name = (
         f"{entry.method} over {sweep['key']}"[:100] if sweep else preset or f"{entry.method} (edited)"
     )
-    swept = entry.user.submissions.filter(benchmark=benchmark, kind=Kind.SWEEP).values_list(
-        "config_hashes", flat=True
+    entry.after_sweep = (
+        not (sweep or preset)
+        and entry.user.submissions.filter(
+            kind=Kind.SWEEP,
+            config__kind=config.kind,
+            benchmark__test_version__content_hash=benchmark.test_version.content_hash,
+        ).exists()
     )
-    entry.after_sweep = not (sweep or preset) and any(config.content_hash in hashes for hashes in swept)
     return job_lists.for_config(benchmark, config)
+
+
+def _method(spec: str | Mapping[str, Any], config: ModelConfig) -> str:
+    """The preset that a config was edited from, while it is still that kind of model."""
+    base = spec.get("preset") if isinstance(spec, Mapping) else None
+    return base if base and parse_config(base).kind == config.kind else config.kind
+
+
+def _board_for_outside_work(entry: Submission) -> Board:
+    could_look = not entry.benchmark.hidden or entry.benchmark.readable_by(entry.user)
+    return Board.SELF_REPORTED if could_look else Board.VERIFIED
 
 
 def _take_file(entry: Submission, content: bytes, kind: Kind) -> list[Job]:
     benchmark = entry.benchmark
     entry.kind, entry.method, entry.name = kind, kind.value, kind.label
-    entry.board = Board.SELF_REPORTED if benchmark.readable_by(entry.user) else Board.VERIFIED
+    entry.board = _board_for_outside_work(entry)
     if kind == Kind.PREDICTIONS:
         read_predictions(content, benchmark.plan())
         return job_lists.for_predictions()

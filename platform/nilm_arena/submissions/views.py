@@ -12,7 +12,6 @@ from django_htmx.http import HttpResponseClientRefresh
 from nilm_arena.accounts.models import signed_in
 from nilm_arena.api.bodies import query
 from nilm_arena.errors import shown_as_message
-from nilm_arena.jobs import runs
 from nilm_arena.jobs.progress import progress_of
 from nilm_arena.submissions import explaining, listing
 from nilm_arena.submissions.models import Submission
@@ -23,7 +22,7 @@ from nilm_arena.views import page_of
 from nilm_frontend import figures
 
 ACTIONS: dict[str, Callable[[Submission], object]] = {
-    "cancel": lambda entry: runs.cancel(entry.run),
+    "cancel": listing.cancel,
     "withdraw": listing.withdraw,
     "choose": listing.choose_for_final,
     "hide": lambda entry: listing.change_entry(entry, private=True),

@@ -12,7 +12,7 @@ from tests.support.entries import fresh
 
 
 @pytest.mark.parametrize(("spoil", "cause"), BAD_EVENT_SETS.values(), ids=BAD_EVENT_SETS)
-def test_page_api_and_command_name_the_same_cause_and_keep_nothing(
+def test_page_api_and_command_name_the_same_cause_and_make_no_dataset(
     client, api, owner, events, tmp_path, settings, spoil, cause
 ):
     settings.MEDIA_ROOT = tmp_path / "files"
@@ -30,7 +30,7 @@ def test_page_api_and_command_name_the_same_cause_and_keep_nothing(
     assert cause in from_api.json()["message"]
     assert [*on_page.values()] == [[from_api.json()["message"]]] == [[str(from_command.value)]]
     assert not Dataset.objects.exists()
-    assert not [*tmp_path.glob("files/*/*")]
+    assert not [*tmp_path.glob("files/versions/*")]
 
 
 def test_a_refused_name_leaves_no_file(owner, dataset, events):

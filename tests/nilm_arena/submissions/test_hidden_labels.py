@@ -9,6 +9,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from scipy.stats import spearmanr
 
+from nilm_arena.benchmarks.changing import delete_benchmark
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.datasets.access import change_dataset
@@ -21,6 +22,7 @@ from nilm_arena.submissions.trained_models import train_on_all_data
 from nilm_models import EventSet, InputError, load_model
 from nilm_models.simulator import simulate_events
 from tests.support.entries import fresh, predictions, tiny
+from tests.support.onnx_export import answers_by_position
 
 MARKER = "Zzmarker"
 FINAL_SCORE = 0.7182818
@@ -205,3 +207,39 @@ def test_the_deadline_reveals_the_chosen_entry_alone_and_closes_the_benchmark(st
     listing.withdraw(fresh(picked))
     assert Leaderboard(closed).top(5) == []
     assert not fresh(better).score.sealed
+
+
+def test_an_onnx_model_gets_the_events_in_the_order_of_the_download(stranger, competition, work):
+    plan = competition.plan()
+    guesses = [plan.target, plan.target[np.argsort(plan.id)]]
+    entries = [
+        submit(stranger, competition, onnx=answers_by_position(each, len(plan.classes), [1, 40]))
+        for each in guesses
+    ]
+    work()
+    by_dataset_order, by_download_order = (fresh(entry).score.macro_f1 for entry in entries)
+    assert by_dataset_order < 0.5 < by_download_order == 1
+
+
+def test_a_private_entry_cannot_become_the_final_one_after_the_deadline(stranger, holdout, work):
+    entry = submit(stranger, holdout, predictions=predictions(holdout), private=True)
+    work()
+    close(holdout)
+    with pytest.raises(InputError, match="stay as they are"):
+        listing.change_entry(fresh(entry), private=False)
+
+
+def test_an_entry_still_queued_at_the_deadline_counts_and_cannot_be_called_back(stranger, holdout, work):
+    submit(stranger, holdout, predictions=predictions(holdout, wrong=15))
+    work()
+    late = submit(stranger, holdout, predictions=predictions(holdout))
+    closed = close(holdout)
+    with pytest.raises(InputError, match="stay as they are"):
+        listing.cancel(fresh(late))
+    work()
+    assert [row.entry for row in Leaderboard(closed).top(5)] == [late]
+
+
+def test_a_competition_that_others_could_download_is_not_made_anew(holdout):
+    with pytest.raises(InputError, match="give away"):
+        delete_benchmark(holdout)

@@ -92,6 +92,7 @@ def test_a_backbone_comes_from_an_entry_that_one_may_use_on_other_data(owner, st
     with pytest.raises(InputError, match="whose model you may use"):
         submit(stranger, benchmark, config=transfer)
     built_on_it = submit(owner, benchmark, config=transfer)
+    assert built_on_it.board == "self-reported", "the private data could be the test events"
     work()
     with pytest.raises(InputError, match="may not read"):
         train_on_all_data(stranger, fresh(built_on_it))

@@ -9,6 +9,7 @@ from django.db import connection
 from sklearn.metrics import f1_score
 
 from nilm_arena.benchmarks.creating import create_benchmark
+from nilm_arena.datasets.access import change_dataset
 from nilm_arena.errors import QuotaError
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job, State
@@ -195,3 +196,16 @@ def test_an_idempotency_key_never_stands_for_other_content(owner, benchmark):
     for other in ({"predictions": predictions(benchmark, wrong=1)}, {"config": "knn"}):
         with pytest.raises(InputError, match="other content"):
             submit(owner, benchmark, idempotency_key="nightly", **other)
+
+
+def test_running_again_needs_access_to_the_data(stranger, dataset, benchmark):
+    entry = submit(stranger, benchmark, predictions=predictions(benchmark))
+    change_dataset(dataset, public=False)
+    with pytest.raises(InputError, match="no longer shared"):
+        submit_again(entry)
+
+
+def test_an_edited_preset_keeps_its_method_while_it_keeps_its_kind(owner, benchmark):
+    edited = submit(owner, benchmark, config=tiny("dro-vi"))
+    assert (submit_again(edited).method, submit_again(edited).config) == ("dro-vi", edited.config)
+    assert submit(owner, benchmark, config={"preset": "msam", "kind": "knn", "neighbours": 3}).method == "knn"

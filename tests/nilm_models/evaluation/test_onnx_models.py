@@ -57,3 +57,10 @@ def test_a_model_that_breaks_a_rule_is_refused_without_being_run(events, spoil, 
 def test_a_file_that_is_not_onnx_is_refused(events):
     with pytest.raises(InputError, match="not an ONNX model"):
         check_onnx(b"\x80\x04\x95 a pickle", events.classes, 1, 40)
+
+
+def test_numbered_classes_need_their_order_spelt_out(events):
+    model = exported(events)[1]
+    model.ClearField("metadata_props")
+    with pytest.raises(InputError, match="sort differently"):
+        check_onnx(model.SerializeToString(), sorted(map(str, range(11))), 1, events.cycles.samples)

@@ -101,3 +101,35 @@ def test_a_plan_is_the_same_every_time_and_after_saving_but_for_its_ids(events):
         f.name for f in fields(Plan) if not np.array_equal(getattr(loaded, f.name), getattr(again, f.name))
     ]
     assert differing == ["id"]
+
+
+def test_dead_channels_do_not_chain_houses_together(events):
+    current = events.cycles.current.copy()
+    current[::9] = 0
+    assert make_plan(changed(events, current=current), "unseen-house").units() == 8
+
+
+def test_houses_that_share_a_waveform_are_named(events):
+    current = events.cycles.current.copy()
+    current[-1] = current[0]
+    plan = make_plan(changed(events, current=current), "unseen-house")
+    assert (plan.units(), events.columns["house"][-1] in plan.warnings[0]) == (7, True)
+
+
+def test_where_each_class_is_one_device_recordings_are_resampled_and_devices_cannot_be_unseen(events):
+    lab = changed(events, house=None, device=events.label)
+    assert make_plan(lab, "stratified").unit_level == "recording"
+    with pytest.raises(InputError, match="Most classes have only one device"):
+        make_plan(lab, "unseen-device")
+
+
+def test_a_reversed_clamp_in_one_dataset_is_refused(events):
+    with pytest.raises(InputError, match="clamp reversed"):
+        make_plan(events, "cross-dataset", changed(events, current=-events.cycles.current))
+
+
+def test_a_final_score_on_too_few_houses_is_a_warning(events):
+    assert any(
+        "final score rests on 1 house" in each
+        for each in make_plan(events, "house-holdout", seal=True).warnings
+    )

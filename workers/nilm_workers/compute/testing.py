@@ -17,8 +17,10 @@ def run_onnx(request: Json, work: Work) -> Json:
     """Writes ``fits`` as training would for a single fold and seed."""
     trial = open_trial(request)
     model = OnnxModel(Path(request["onnx"]).read_bytes(), trial.plan.classes)
+    shuffled = trial.plan.folds[0].shuffled
+    probabilities = model(trial.test[trial.plan.row[shuffled]])[np.argsort(shuffled)]
     with (work.out / "fits").open("wb") as file:
-        np.savez(file, allow_pickle=False, **{"0-0-0": model(trial.test[trial.plan.row])})
+        np.savez(file, allow_pickle=False, **{"0-0-0": probabilities})
     return {}
 
 

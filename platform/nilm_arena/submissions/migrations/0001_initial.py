@@ -274,9 +274,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="submission",
-            index=models.Index(
-                fields=["benchmark", "user", "attempts"], name="attempts_by_user"
-            ),
+            index=models.Index(fields=["benchmark", "user", "attempts"], name="attempts_by_user"),
         ),
         migrations.AddConstraint(
             model_name="submission",

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import httpx
 import pytest
-from django.db import connection, transaction
+from django.db import connection, reset_queries, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
@@ -143,6 +143,7 @@ def keys(owner, events, work):
 
 def ask(client, method, url):
     """The answer, its body, and whether it wrote to the database, which is then rolled back."""
+    reset_queries()
     with transaction.atomic(), CaptureQueriesContext(connection) as queries:
         kind = "application/json" if url.startswith("/api/") else "application/x-www-form-urlencoded"
         answer = client.generic(
@@ -165,6 +166,7 @@ def test_every_route_answers_each_visitor_as_the_table_says(keys, owner, strange
     collaborator = User.objects.create(username="collaborator")
     owner.datasets.get().shared_with.add(collaborator)
     clients = [*map(client_of, (None, stranger, collaborator, owner)), client_of(owner, read_only=True)]
+    assert ask(clients[3], "DELETE", "/api/v1/datasets/lab/")[2], "a write must be noticed"
     wrong = defaultdict(list)
     for name, arguments, _ in routes():
         for method, expected in expected_of(name).items():

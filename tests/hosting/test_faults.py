@@ -72,10 +72,10 @@ class Cluster:
         return wait_until(caught)
 
     def kill_worker(self):
-        worker, children, held = self.catch_at_work()
+        worker, children, _ = self.catch_at_work()
         worker.process.kill()
         worker.process.wait()
-        self.orphaned += [(job, attempt, time.time()) for job, attempt in held]
+        self.orphaned += [(job, attempt, time.time()) for job, attempt in self.held_by(worker)]
         for child in filter(lambda child: not has_ended(child), children):
             child.send_signal(signal.SIGCONT)
         wait_until(lambda: all(map(has_ended, children)))
@@ -184,6 +184,7 @@ def test_under_faults_each_of_200_submissions_gets_the_undisturbed_result_once(c
     logs = "".join(log for (log,) in cluster.sql("SELECT log FROM jobs_job"))
     assert "its worker stopped responding" in logs
     assert not cluster.sql("SELECT 1 FROM jobs_job WHERE log LIKE '%%Done.%%Done.%%'")
+    assert cluster.orphaned
     for job, attempt, died in cluster.orphaned:
         [(again, started)] = cluster.sql(
             "SELECT attempt > %s, started FROM jobs_job WHERE id = %s", attempt, job

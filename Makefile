@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test install lint
+.PHONY: demo test install lint benchmarks
 
 demo: install
 	@$(BIN)/nilm-arena demo --port $(PORT) $(if $(DATA),"$(DATA)")
@@ -17,6 +17,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+benchmarks: .venv/has-test .venv/has-benchmarks
+	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

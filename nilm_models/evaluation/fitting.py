@@ -68,9 +68,10 @@ class Trial:
         model = config.build(seed)
         # Sums come out differently on different numbers of threads, and scores must not.
         with threadpool_limits(1):
-            started = time.perf_counter()
+            # Processor time, so that a busy worker does not make a model look dear.
+            started = time.process_time()
             model.fit(self.train[rows.train], Training(self.plan.group[rows.train], report, backbones))
-            seconds = time.perf_counter() - started + model.reused_seconds
+            seconds = time.process_time() - started + model.reused_seconds
             probabilities = probabilities_of(model, self.test[rows.test], self.plan.classes)
         libraries = ("nilm-arena", "numpy", "torch" if config.neural else "scikit-learn")
         cost = Cost(

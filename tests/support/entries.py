@@ -20,4 +20,8 @@ def fresh(entry):
 
 def tiny(preset):
     """A neural config that trains in a moment."""
-    return {"preset": preset, "training": {"epochs": 1}, **({"dro": {"epochs": 1}} if "-" in preset else {})}
+    return {
+        "preset": preset,
+        "training": {"epochs": 1, "min_batches": 1},
+        **({"dro": {"epochs": 1}} if "-" in preset else {}),
+    }

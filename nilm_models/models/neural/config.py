@@ -128,6 +128,18 @@ class NeuralConfig(ModelConfig):
     def backbone_names(self) -> list[str]:
         return [self.backbone] if self.backbone else []
 
+    def check_backbone(self, name: str, backbone: ModelConfig) -> None:
+        if not isinstance(backbone, NeuralConfig):
+            raise InputError(
+                f"The backbone '{name}' is a '{backbone.kind}' model, not a neural network.", "config"
+            )
+        ours, theirs = self.architecture(), backbone.architecture()
+        if key := next((key for key in ours if ours[key] != theirs.get(key)), None):
+            raise InputError(
+                f"The backbone '{name}' has another architecture. Copy '{key}' from its config into this one.",
+                "config",
+            )
+
     def check(self, *, events: int, phases: int, classes: int) -> None:
         if self.backbone and not self.dro:
             raise InputError(

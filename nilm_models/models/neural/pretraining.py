@@ -46,12 +46,12 @@ def pretrain(
         losses.append(loss)
         report(loss)
 
-    started = time.perf_counter()
+    started = time.process_time()
     network.standardise(examples.features)
     recipe = config.training
     draw = partial(examples.draw, jitter=recipe.jitter)
     train(network, draw, examples.target, _optimiser(network, recipe), recipe, record)
-    history = {"seconds": torch.tensor(time.perf_counter() - started), "losses": torch.tensor(losses)}
+    history = {"seconds": torch.tensor(time.process_time() - started), "losses": torch.tensor(losses)}
     _write(key, serialise(network.state_dict() | history))
     return 0.0
 

@@ -12,14 +12,9 @@ def transferred(config: NeuralConfig, backbone: Model | None, phases: int, class
     name = f"The backbone '{config.backbone}'"
     if backbone is None:
         raise InputError(f"{name} was not loaded. Pass it in Training.backbones.", "config")
+    config.check_backbone(str(config.backbone), backbone.config)
     source = getattr(backbone, "network", None)
-    if not isinstance(source, Classifier):
-        raise InputError(f"{name} is a '{backbone.config.kind}' model, not a neural network.", "config")
-    ours, theirs = config.architecture(), backbone.config.architecture()
-    if key := next((key for key in ours if ours[key] != theirs.get(key)), None):
-        raise InputError(
-            f"{name} has another architecture. Copy '{key}' from its config into this one.", "config"
-        )
+    assert isinstance(source, Classifier)
 
     shape = config.features.shape(source.body_phases)
     if shape != source.shape:

@@ -91,6 +91,8 @@ def test_a_backbone_comes_from_an_entry_that_one_may_use_on_other_data(owner, st
         submit(owner, source, config=transfer)
     with pytest.raises(InputError, match="whose model you may use"):
         submit(stranger, benchmark, config=transfer)
+    with pytest.raises(InputError, match="another architecture"):
+        submit(owner, benchmark, config=transfer | {"layers": [{"kind": "dense", "units": 8}]})
     built_on_it = submit(owner, benchmark, config=transfer)
     assert built_on_it.board == "self-reported", "the private data could be the test events"
     work()

@@ -42,7 +42,8 @@ TABLE = {
     "in 404 200 200 in": "submit POST:submit identify POST:identify",
     "in 404 302 302 in": "POST:baselines",
     "404 404 302 302 404": "POST:submission-model",
-    "in 404 404 200 in": """dataset-settings POST:dataset-settings identification identification-progress""",
+    "in 404 404 200 in": """dataset-settings POST:dataset-settings benchmark-settings POST:benchmark-settings
+        identification identification-progress""",
     "in 404 404 302 in": """POST:token-revoke POST:version-new POST:dataset-delete POST:submission-change
         POST:draft-file-delete POST:draft-rename POST:draft-label POST:draft-publish
         POST:identification POST:identification-delete""",
@@ -67,11 +68,12 @@ TABLE = {
     "401 404 201 201 403": "POST:api:leaderboard-baselines",
     "401 404 404 200 403": """PATCH:api:dataset-detail PATCH:api:submission-detail POST:api:submission-cancel
         POST:api:submission-withdraw POST:api:import-cancel PATCH:api:draft-detail PATCH:api:group-detail
-        PATCH:api:recording-detail PATCH:api:event-detail POST:api:identification-again""",
+        PATCH:api:recording-detail PATCH:api:event-detail POST:api:identification-again
+        PATCH:api:benchmark-detail""",
     "401 404 404 201 403": "POST:api:submission-again",
     "401 404 404 202 403": "POST:api:draft-import POST:api:draft-preview POST:api:draft-publish",
     "401 404 404 204 403": """DELETE:api:dataset-detail DELETE:api:upload-detail DELETE:api:original-detail
-        DELETE:api:event-detail DELETE:api:identification-detail""",
+        DELETE:api:event-detail DELETE:api:identification-detail DELETE:api:benchmark-detail""",
     "401 404 404 400 403": """POST:api:dataset-versions POST:api:submission-choose PUT:api:upload-chunk
         POST:api:draft-label POST:api:draft-rename POST:api:event-list""",
 }

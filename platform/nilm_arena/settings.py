@@ -101,6 +101,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "nilm_arena.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
+    "nilm_arena.api.errors.keep_errors_in_shape",
     "nilm_arena.middleware.refuse_oversized_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -4,26 +4,23 @@ import math
 import zipfile
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from tokenize import TokenError
-from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
+from nilm_models.zips import Source, open_zip
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_ARRAYS = 100
-
-Source = str | Path | IO[bytes]
 
 
 def read_npz(source: Source, wanted: Callable[[str], bool] = bool) -> dict[str, Array]:
     """The arrays of an ``.npz`` by name, or only the ``wanted`` ones among them."""
     try:
-        with zipfile.ZipFile(source) as archive:
+        with open_zip(source) as archive:
             members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
             if len(members) > MAX_ARRAYS:
                 raise InputError(f"It holds {len(members):,} entries; an .npz may hold {MAX_ARRAYS} arrays.")

@@ -10,10 +10,11 @@ from typing import IO, Any, Self
 import numpy as np
 
 from nilm_models import event_checks
-from nilm_models.arrays import Source, read_npz
+from nilm_models.arrays import read_npz
 from nilm_models.cycles import Array, Cycles
 from nilm_models.errors import InputError
 from nilm_models.names import name_key, tidy, unify
+from nilm_models.zips import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,10 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from nilm_models.arrays import Source, read_npz
+from nilm_models.arrays import read_npz
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
+from nilm_models.zips import Source
 
 FORMAT_VERSION = 1
 NEVER = -1

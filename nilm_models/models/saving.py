@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ValidationError, model_validator
 
-from nilm_models.arrays import MAX_UNPACKED_BYTES, Source
+from nilm_models.arrays import MAX_UNPACKED_BYTES
 from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
 from nilm_models.identification.calibration import Calibration
 from nilm_models.identification.novelty import Novelty
 from nilm_models.models.base import Model, TrainingData
 from nilm_models.models.registry import parse_config
+from nilm_models.zips import Source, open_zip
 
 FORMAT_VERSION = 1
 STATE = "state/"
@@ -66,7 +67,7 @@ def load_model(source: Source) -> Model:
     """Read a model that `Model.save` wrote."""
     name = Path(source).name if isinstance(source, str | Path) else "The model"
     try:
-        with zipfile.ZipFile(source) as archive:
+        with open_zip(source) as archive:
             if sum(info.file_size for info in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
             content = archive.read("model.json")

@@ -1,0 +1,11 @@
+"""Every timing, each beside its baseline: `python -m benchmarks [NAME ...]`. Run it on an idle machine."""
+
+import subprocess
+import sys
+
+TIMINGS = ("awrg", "recordings", "features", "leaderboard", "hosted")
+
+for name in sys.argv[1:] or TIMINGS:
+    print(f"\n== {name}", flush=True)
+    # Each in a process of its own, so that none inherits another's threads, imports or memory.
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,0 +1,31 @@
+"""Opening users' zip archives, which include .npz files and saved models."""
+
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from nilm_models.errors import InputError
+
+Source = str | Path | IO[bytes]
+
+# Measured signals pack by 2 to 20 times, and a bomb by 1,000.
+MAX_RATIO = 200
+ANY_RATIO_UP_TO_BYTES = 128 << 20
+
+
+def open_zip(source: Source) -> zipfile.ZipFile:
+    """The archive, unless it is a bomb. Its members then give no more bytes than they declare."""
+    archive = zipfile.ZipFile(source)
+    members = archive.infolist()
+    unpacked, packed = sum(each.file_size for each in members), sum(each.compress_size for each in members)
+    # Python unpacks bzip2 and LZMA without a bound, whatever size is declared.
+    if any(each.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA) for each in members):
+        problem = "It is packed with bzip2 or LZMA. Pack it with the usual method, Deflate."
+    elif unpacked > max(ANY_RATIO_UP_TO_BYTES, MAX_RATIO * packed):
+        problem = (
+            f"It unpacks to {unpacked >> 20:,} MiB, over {MAX_RATIO} times its size, as no measurement does."
+        )
+    else:
+        return archive
+    archive.close()
+    raise InputError(problem)

@@ -22,7 +22,7 @@ def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: 
     """A preview changes only what is proposed. An import replaces the events too, but for those edited by hand."""
     groups, rows = _record_groups(draft, outcome), outcome["recordings"]
     known = {recording.path: recording for recording in draft.recordings.all()}
-    recordings = [known.pop(row["path"], None) or Recording(draft=draft, path=row["path"]) for row in rows]
+    recordings = [known.pop(row["path"], Recording(draft=draft, path=row["path"])) for row in rows]
     draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
     if imported:
         delete_after_commit(*(file.name for each in recordings for file in (each.samples, each.power)))

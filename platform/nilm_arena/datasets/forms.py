@@ -15,6 +15,10 @@ class DetailsForm(forms.ModelForm):
         model = Dataset
         fields = DETAILS
         widgets = {"description": forms.Textarea({"rows": 3})}
+        help_texts = {
+            "public": "Anyone can see it and enter its benchmarks. Unless the labels are hidden, anyone can also "
+            "download it, with every file that you upload to its draft."
+        }
 
 
 class NewDatasetForm(DropZoneForm, DetailsForm):

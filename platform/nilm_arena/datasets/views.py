@@ -15,6 +15,7 @@ from nilm_arena.datasets.publishing import add_version, read_upload
 from nilm_arena.errors import shown_as_message, shown_on
 from nilm_arena.leaderboards.split_gap import split_gaps
 from nilm_arena.recordings.importing import new_dataset_of
+from nilm_arena.recordings.progress import notes_on
 from nilm_arena.views import page_of
 from nilm_frontend import figures
 from nilm_models.errors import InputError
@@ -52,6 +53,7 @@ def dataset_page(request: HttpRequest, slug: str, number: int | None = None) -> 
         context |= {
             "waveforms": figures.class_waveforms(version.classes, version.summary["units"]),
             "gaps": split_gaps(request.user, version),
+            "notes": notes_on(version),
         }
     return render(request, "datasets/dataset.html", context)
 

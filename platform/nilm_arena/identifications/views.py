@@ -38,7 +38,7 @@ def own_identifications(request: HttpRequest) -> HttpResponse:
 def new(request: HttpRequest, pk: int) -> HttpResponse:
     user, entry = signed_in(request), visible_entry(request, pk)
     form = RecordingForm(*(request.POST, request.FILES) if request.method == "POST" else ())
-    kept = request.POST.get("uploads", "")
+    kept = form.waiting_ids(user)
     if form.is_valid():
         with shown_on(form):
             kept = str(upload := form.upload_ids(user)[-1])
@@ -54,10 +54,7 @@ def identification_page(request: HttpRequest, pk: int) -> HttpResponse:
     detection = DetectionForm(data, initial=identification.detection)
     if form.is_valid() and detection.is_valid():
         with shown_on(form):
-            unshown = {key: value for key, value in identification.reading.items() if key not in form.fields}
-            return redirect(
-                starting.repeat(identification, reading=unshown | form.keys, detection=detection.keys)
-            )
+            return redirect(starting.repeat(identification, reading=form.reading, detection=detection.keys))
     context = {
         "identification": identification,
         "entry": Submission.objects.visible_to(request.user)

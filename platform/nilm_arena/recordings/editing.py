@@ -75,6 +75,13 @@ def rename_classes(draft: Draft, rename: Mapping[str, str]) -> None:
 
 
 @transaction.atomic
+def undo_renames(draft: Draft) -> Task:
+    """Import again under the files' own class names, which is the only way to part merged classes."""
+    change_reading(draft, renames={})
+    return start(draft, "import")
+
+
+@transaction.atomic
 def label_files(draft: Draft, recordings: Sequence[int], **names: str) -> None:
     """Say that each recording is of one appliance. Without a label, only set its events' house or device."""
     draft.dataset.lock()
@@ -83,20 +90,25 @@ def label_files(draft: Draft, recordings: Sequence[int], **names: str) -> None:
         raise InputError("Choose among the draft's imported recordings.", "recordings")
     if not (names := {field: tidy(name) for field, name in names.items() if tidy(name)}):
         raise InputError("Give a label, a house or a device.", "label")
-    for recording in chosen:
-        labelled = recording.events.exclude(label="")
-        if (
-            "label" in names
-            and not labelled.exists()
-            and not (recording.edited and recording.events.exists())
-        ):
-            steps = [library.Event(**step) for step in recording.steps]
-            marks = library.match_labels([library.Label.model_validate(names)], steps, 1)
-            recording.events.all().delete()
-            Event.objects.bulk_create(Event.of_mark(recording, mark.model_dump()) for mark in marks)
-        elif not (labelled if labelled.exists() else recording.events).update(**names):
-            continue
-        _mark_edited(recording)
+    changed = [recording.pk for recording in chosen if _label_file(recording, names)]
+    if not draft.recordings.filter(pk__in=changed).update(edited=True):
+        raise InputError(
+            "A house or a device belongs to events, and these have none. Give a label too.", "label"
+        )
+
+
+def _label_file(recording: Recording, names: dict[str, str]) -> bool:
+    events, steps = list(recording.events.all()), [library.Event(**step) for step in recording.steps]
+    if any(event.label for event in events):
+        return bool(recording.events.exclude(label="").update(**names))
+    as_found = [(e.time, e.direction) for e in events] in ([], [(s.time, s.direction) for s in steps])
+    if "label" not in names or not as_found:
+        return bool(recording.events.update(**names))
+    # Knowing that it is one appliance tells its changes of state from its switchings.
+    earlier = {name: events[0].mark[name] for name in NAMES} if events else {}
+    marks = library.match_labels([library.Label.model_validate(earlier | names)], steps, 1)
+    recording.events.all().delete()
+    return bool(Event.objects.bulk_create(Event.of_mark(recording, mark.model_dump()) for mark in marks))
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from nilm_models.recordings import Detection, Reading
 
 Json = dict[str, Any]
 
-POLARITIES = [("auto", "By its power"), ("as-wired", "As wired"), ("reversed", "Reversed")]
+POLARITIES = [("auto", "As proposed"), ("as-wired", "As wired"), ("reversed", "Reversed")]
 PHASES = 3
 NO_CHANNEL = -1
 
@@ -70,14 +70,25 @@ class ChannelsField(forms.MultiValueField):
         return [channel for channel in chosen if channel != NO_CHANNEL]
 
 
-class ReadingForm(ConfigForm):
-    """What is proposed shows in each empty field, so that only corrections are stored."""
-
+class ScalesForm(ConfigForm):
     config = Reading
-    sample_rate = number_field("Sample rate", "In hertz.")
+    sample_rate = number_field("Sample rate", "In hertz. The mains frequency follows from it.")
     voltage_scale = number_field("Voltage scale", "Volts for each unit in the file.")
     current_scale = number_field("Current scale", "Amps for each unit in the file.")
+
+    @property
+    def reading(self) -> Json:
+        """With whatever the API set that this form has no field for."""
+        unshown = self.config.model_fields.keys() - self.fields.keys()
+        return {name: value for name, value in self.initial.items() if name in unshown} | self.keys
+
+
+class PolarityForm(ScalesForm):
     polarity = forms.ChoiceField(label="Polarity of the current", choices=POLARITIES, required=False)
+
+
+class ReadingForm(PolarityForm):
+    """What is proposed shows in each empty field, so that only corrections are stored."""
 
     def __init__(self, data: Any, group: Group, wiring: Json, **options: Any) -> None:
         super().__init__(data, **options)
@@ -91,12 +102,6 @@ class ReadingForm(ConfigForm):
         for name in ("sample_rate", "voltage_scale", "current_scale"):
             value = proposed.get(name)
             self.fields[name].widget.attrs["placeholder"] = f"{abs(value):.6g}" if value else "Not known"
-
-    @property
-    def reading(self) -> Json:
-        """With whatever the API set that this form has no field for."""
-        unshown = self.config.model_fields.keys() - self.fields.keys()
-        return {name: value for name, value in self.initial.items() if name in unshown} | self.keys
 
 
 class GroupForm(ReadingForm):

@@ -14,7 +14,7 @@ from nilm_arena.datasets.publishing import create_dataset
 from nilm_arena.errors import check
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import UNFINISHED, Job, Lane
-from nilm_arena.recordings.models import Draft, Group, Original, Task
+from nilm_arena.recordings.models import Draft, Group, Original, Task, holder_among
 from nilm_arena.uploads.models import Upload
 from nilm_arena.uploads.taking import Taken, complete_uploads, take
 from nilm_models.errors import InputError, first_few
@@ -44,20 +44,37 @@ def import_uploads(
     known = Dataset.objects.owned_by(user).filter(slug=dataset).first()
     if known is None:
         _check_name(user, dataset)
+    else:
+        known.lock()
+        _check_details(known, details)
     if is_event_set(complete_uploads(user, uploads)):
+        if reading:
+            raise InputError("An event set is taken as it is, so give no rate, scale or channel.", "reading")
         [file] = take(user, uploads)
         payload = {"name": file.name, "details": details}
         job = Job(kind="event-set", title="Publishing", payload=payload, files={"events": file.file})
         job.lane = _lane("publish", file.size)
         return Task.objects.create(run=runs.start(user, [job]), dataset=known, slug=dataset)
-    known = known or create_dataset(user, dataset, **details)
-    known.lock()
-    draft, _ = Draft.objects.get_or_create(dataset=known)
-    _add_originals(draft, take(user, uploads))
-    draft.reading |= reading or {}
-    draft.imported = False
+    draft, _ = Draft.objects.get_or_create(dataset=known or create_dataset(user, dataset, **details))
+    return add_files(user, draft, uploads, reading, "publish" if publish else "preview")
+
+
+@transaction.atomic
+def add_files(
+    user: User,
+    draft: Draft,
+    uploads: Sequence[UUID],
+    reading: dict[str, Any] | None = None,
+    step: Step = "preview",
+) -> Task:
+    lock_idle(draft)
+    files, reading = take(user, uploads), draft.reading | (reading or {})
+    if reading != draft.reading:
+        _check_none_is_reread(draft, files)
+    _add_originals(draft, files)
+    draft.reading, draft.imported = reading, False
     draft.save()
-    return _start(draft, "publish" if publish else "preview")
+    return _start(draft, step)
 
 
 def new_dataset_of(user: User, uploads: Sequence[UUID], slug: str, **details: Any) -> Dataset | Task:
@@ -77,6 +94,29 @@ def _check_name(user: User, slug: str) -> None:
         check(Dataset(owner=user, slug=slug, title=slug))
     except InputError as error:
         raise InputError(str(error), "dataset") from error
+
+
+def _check_details(dataset: Dataset, details: dict[str, Any]) -> None:
+    """Ignoring them could publish labels that were to be hidden, and applying them could open older versions."""
+    for name, value in details.items():
+        if getattr(dataset, name) != value:
+            raise InputError(
+                f"'{dataset.slug}' exists already, and its setting '{name}' is not as you ask. Change that in "
+                "its settings first, or choose another name.",
+                name,
+            )
+
+
+def _check_none_is_reread(draft: Draft, files: Sequence[Taken]) -> None:
+    """A reading holds for the whole draft, so that of new files must not rescale those already imported."""
+    replaced = holder_among(file.name for file in files)
+    imported = draft.recordings.exclude(samples="").values_list("path", "name")
+    if others := [name for path, name in imported if not replaced(path)]:
+        raise InputError(
+            f"That would also change how {first_few(others, 3)} are read. Give the new files' rate and scales "
+            "in their sheet, or correct them in the draft.",
+            "reading",
+        )
 
 
 def _add_originals(draft: Draft, files: Sequence[Taken]) -> None:
@@ -106,10 +146,6 @@ def lock_idle(draft: Draft) -> None:
     """Reload the draft for a change to its files or to how they are read, which no task may be in the midst of."""
     draft.dataset.lock()
     draft.refresh_from_db()
-    _check_idle(draft)
-
-
-def _check_idle(draft: Draft) -> None:
     if draft.dataset.tasks.filter(run__state__in=UNFINISHED).exists():
         raise InputError("The draft is being worked on. Wait for that to end, or cancel it.")
 
@@ -133,7 +169,6 @@ def open_questions(draft: Draft, group: Group) -> list[dict[str, Any]]:
 
 
 def _start(draft: Draft, step: Step) -> Task:
-    _check_idle(draft)
     lane = _lane(step, draft.originals.aggregate(sum=Sum("size", default=0))["sum"])
     jobs = []
     if step != "publish" or not draft.imported:

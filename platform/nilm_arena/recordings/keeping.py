@@ -1,13 +1,13 @@
 """Keeping what a worker found in a draft's files."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import F
 
 from nilm_arena.files import delete_after_commit
-from nilm_arena.recordings.models import Draft, Event, Group, Recording
+from nilm_arena.recordings.models import Draft, Event, Group, Recording, holder_among
 from nilm_models.errors import first_few
 from nilm_models.names import name_key
 
@@ -16,6 +16,7 @@ Json = dict[str, Any]
 FOUND = ("name", "number", "labelled", "began", "keep_dc")
 WRITTEN = (*FOUND, "group", "proposal", "problem", "duration", "steps", "samples", "power")
 BATCH = 500
+MISSING = "It is not in the latest upload. Its edited events are kept until it comes back."
 
 
 def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: bool) -> None:
@@ -23,7 +24,7 @@ def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: 
     groups, rows = _record_groups(draft, outcome), outcome["recordings"]
     known = {recording.path: recording for recording in draft.recordings.all()}
     recordings = [known.pop(row["path"], Recording(draft=draft, path=row["path"])) for row in rows]
-    draft.recordings.filter(pk__in=[each.pk for each in known.values()]).delete()
+    _drop_missing(draft, list(known.values()))
     if imported:
         delete_after_commit(*(file.name for each in recordings for file in (each.samples, each.power)))
     for recording, row in zip(recordings, rows, strict=True):
@@ -40,19 +41,41 @@ def record_survey(draft: Draft, outcome: Json, files: dict[str, str], imported: 
     )
     if imported:
         _replace_events(draft, zip(recordings, rows, strict=True))
-    draft.notes, draft.dropped = outcome["notes"], outcome["dropped"]
-    if edited := list(draft.recordings.filter(edited=True).values_list("name", flat=True)):
-        draft.notes.append(
-            f"The events of {first_few(edited, 3)} stay as they were edited, whatever a sheet says."
-        )
+    draft.notes, draft.dropped = [*_standing_choices(draft), *outcome["notes"]], outcome["dropped"]
     draft.imported |= imported
     draft.save()
 
 
+def _drop_missing(draft: Draft, missing: list[Recording]) -> None:
+    """Hand work goes only with its upload, and not because a damaged zip took the place of a good one."""
+    held = holder_among(draft.originals.values_list("name", flat=True))
+    kept = [each for each in missing if each.edited and held(each.path)]
+    delete_after_commit(*(file.name for each in kept for file in (each.samples, each.power)))
+    rows = draft.recordings.filter(pk__in=[each.pk for each in kept])
+    rows.update(problem=MISSING, samples="", power="", group=None, labelled=False)
+    draft.recordings.filter(pk__in={each.pk for each in missing} - {each.pk for each in kept}).delete()
+
+
+def _standing_choices(draft: Draft) -> Iterator[str]:
+    """What was done earlier, and now shapes files that it may not have been meant for."""
+    uploads = Counter(draft.originals.values_list("name", flat=True))
+    if repeated := [name for name, count in uploads.items() if count > 1]:
+        yield f"Of the uploads named {first_few(repeated, 3)}, only the latest is read."
+    if given := ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in draft.reading.items()):
+        yield f"Given for all the files: {given}."
+    if renamed := ", ".join(f"'{old}' to '{new}'" for old, new in list(draft.renames.items())[:20]):
+        yield f"Classes in the files are renamed: {renamed}."
+    if edited := list(draft.recordings.filter(edited=True).values_list("name", flat=True)):
+        yield f"The events of {first_few(edited, 3)} stay as they were edited, whatever a sheet says."
+
+
 def _describe(recording: Recording, row: Json) -> None:
     if recording.edited and recording.duration and row.get("duration"):
-        # A corrected rate moves every moment, and events set by hand stay on their samples.
-        recording.events.update(time=F("time") * (row["duration"] / recording.duration))
+        # A corrected rate moves every moment, and events set by hand stay on their samples. The durations tell
+        # that too, but also differ when a longer file takes this one's place.
+        old, new = recording.wiring.get("sample_rate"), row["proposal"]["wiring"]["sample_rate"]
+        stretch = old / new if old else row["duration"] / recording.duration
+        recording.events.update(time=F("time") * stretch)
     recording.proposal, recording.problem = row.get("proposal"), row.get("problem", "")
     recording.duration, recording.steps = row.get("duration", recording.duration), row.get("steps", [])
 

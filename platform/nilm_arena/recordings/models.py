@@ -1,4 +1,7 @@
+from collections.abc import Callable, Iterable
+from pathlib import PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from django.db import models
 from django.db.models.signals import post_delete
@@ -68,6 +71,13 @@ class Original(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def holder_among(originals: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a recording's path is one of these names, or lies in one of them that is a zip."""
+    paths = [PurePosixPath(normalize("NFC", name)) for name in originals]
+    files, zips = set(paths), {path.with_suffix("") for path in paths if path.suffix.lower() == ".zip"}
+    return lambda name: (path := PurePosixPath(name)) in files or not zips.isdisjoint(path.parents)
 
 
 class Group(models.Model):

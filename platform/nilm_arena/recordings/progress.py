@@ -1,9 +1,11 @@
-"""How far a task has come."""
+"""How far a task has come, and what it chose."""
 
 from dataclasses import dataclass
 
+from nilm_arena.datasets.models import Version
 from nilm_arena.jobs.models import State
 from nilm_arena.jobs.progress import progress_of
+from nilm_arena.recordings.forms import for_pages
 from nilm_arena.recordings.models import Task
 
 #: Reading the files takes this many times as long as publishing what was read.
@@ -41,3 +43,10 @@ def progress_of_task(task: Task) -> TaskProgress:
         version=task.version,
         notes=task.notes,
     )
+
+
+def notes_on(version: Version) -> list[str]:
+    """What was chosen in making a version, beyond what its report says."""
+    task = version.dataset.tasks.filter(version=version.number).first()
+    reported = {finding["message"] for finding in version.report["findings"]}
+    return [for_pages(note) for note in task.notes if note not in reported] if task else []

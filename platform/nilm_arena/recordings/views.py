@@ -2,8 +2,9 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -23,7 +24,7 @@ from nilm_arena.views import page_of
 from nilm_frontend.figures.recordings import channels
 from nilm_models.errors import InputError
 
-SHOWN_GROUPS = 30
+GROUPS_A_PAGE = 30
 SHOWN_PROBLEMS = 20
 
 
@@ -93,7 +94,8 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
     asking_first = sorted(
         draft.groups.defer("probe"), key=lambda group: not importing.open_questions(draft, group)
     )
-    groups = [forms.GroupForm(data, group) for group in asking_first[:SHOWN_GROUPS]]
+    page = Paginator(asking_first, GROUPS_A_PAGE).get_page(request.GET.get("page"))
+    groups = [forms.GroupForm(data, group) for group in page]
     detection = forms.DetectionForm(data, initial=draft.detection)
     if all([form.is_valid() for form in (*groups, detection)]):  # noqa: C419 (each form must show its errors)
         with shown_as_message(request):
@@ -112,7 +114,14 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
     ]
     notes = [forms.for_pages(note) for note in draft.notes]
     return _render(
-        request, "preview", draft, cards=cards, detection=detection, notes=notes, **_problems(draft)
+        request,
+        "preview",
+        draft,
+        cards=cards,
+        page=page,
+        detection=detection,
+        notes=notes,
+        **_problems(draft),
     )
 
 
@@ -133,12 +142,18 @@ def _start(draft: Draft, step: importing.Step) -> Task:
 def files(request: HttpRequest, slug: str) -> HttpResponse:
     draft = allowed_draft(request, slug)
     form = forms.MoreFilesForm(request.POST, request.FILES)
-    if request.method == "POST":
-        with shown_as_message(request):
+    scales = forms.ScalesForm(request.POST if "again" in request.POST else None, initial=draft.reading)
+    with shown_as_message(request):
+        if scales.is_valid():
+            editing.change_reading(draft, reading=scales.reading)
+            return redirect(_start(draft, "preview"))
+        if request.method == "POST" and not scales.is_bound:
             user = signed_in(request)
-            return redirect(importing.import_uploads(user, slug, form.upload_ids(user)))
-    page = page_of(request, draft.originals.all())
-    return _render(request, "files", draft, page=page, kept_uploads=form.waiting_ids(request.user))
+            return redirect(importing.add_files(user, draft, form.upload_ids(user)))
+    later = draft.originals.filter(name=OuterRef("name"), pk__gt=OuterRef("pk"))
+    page = page_of(request, draft.originals.annotate(replaced=Exists(later)))
+    kept = form.waiting_ids(request.user)
+    return _render(request, "files", draft, page=page, scales=scales, kept_uploads=kept)
 
 
 @login_required
@@ -157,6 +172,8 @@ def rename(request: HttpRequest, slug: str) -> HttpResponse:
     draft = allowed_draft(request, slug)
     pairs = zip(request.POST.getlist("old"), request.POST.getlist("new"), strict=False)
     with shown_as_message(request):
+        if "undo" in request.POST:
+            return redirect(editing.undo_renames(draft))
         editing.rename_classes(draft, {old: new for old, new in pairs if old != new})
         messages.success(request, "The names are saved.")
     return redirect(draft)

@@ -3,7 +3,7 @@ import pytest
 
 from nilm_arena.datasets.models import Version
 from nilm_arena.recordings.models import Draft
-from tests.support.lab import RATE, aggregate, recording_text
+from tests.support.lab import RATE, aggregate, lab_files, recording_text, zipped
 
 DRAFT = "/api/v1/drafts/lab/"
 
@@ -46,6 +46,54 @@ def test_classes_merge_and_stay_merged_when_the_files_are_read_again(draft, mine
         "zed",
     ]
     assert mine.post(f"{DRAFT}rename/", {"rename": {"nothing": "x"}}).status_code == 400
+
+
+def test_a_merge_can_be_undone(draft, mine, step):
+    before = mine.get(DRAFT).json()["classes"]
+    mine.post(f"{DRAFT}rename/", {"rename": {before[0]["label"]: before[1]["label"]}})
+    assert any("are renamed" in note for note in step("import")["notes"])
+    step("undo-renames")
+    assert mine.get(DRAFT).json()["classes"] == before
+
+
+def test_edits_outlast_an_upload_that_lacks_their_file_but_not_its_deletion(bring, mine, work):
+    bring({"lab.zip": zipped(lab_files())}, publish=True)
+    draft = Draft.objects.get()
+    mine.post(f"{DRAFT}label/", {"recordings": [draft.recordings.last().pk], "label": "Toaster"})
+    bring({"lab.zip": zipped(lab_files(1))}, publish=True)
+    assert "Toaster" not in Version.objects.first().events().classes
+    bring({"lab.zip": zipped(lab_files()), "other.csv": recording_text(0)}, publish=True)
+    assert "Toaster" in Version.objects.first().events().classes
+    for original in draft.originals.filter(name="lab.zip"):
+        mine.delete(f"{DRAFT}originals/{original.pk}/")
+        work()
+    assert [each.name for each in draft.recordings.all()] == ["other.csv"]
+
+
+def test_edited_events_follow_a_corrected_rate_but_not_a_shorter_file(draft, first, mine, bring, step):
+    def times():
+        return np.array([event["time"] for event in mine.get(f"{first}events/").json()["results"]])
+
+    mine.post(f"{first}events/", {"time": 1})
+    before = times()
+    bring({"house-0.csv": b"\n".join(recording_text(0).split(b"\n")[:-RATE])}, publish=True)
+    assert np.allclose(times(), before)
+    mine.patch(first, {"reading": {"sample_rate": 1.2 * RATE}})
+    step("import")
+    assert np.allclose(times(), before / 1.2)
+
+
+def test_a_house_given_before_the_label_changes_nothing(bring, step, mine):
+    steady = b"\n".join(recording_text(0).split(b"\n")[: RATE // 2])
+    bring({"a.csv": recording_text(1), "b.csv": recording_text(1), "steady.csv": steady})
+    step("import")
+    a, b, idle = Draft.objects.get().recordings.all()
+    assert mine.post(f"{DRAFT}label/", {"recordings": [idle.pk], "house": "lab"}).json()["field"] == "label"
+    mine.post(f"{DRAFT}label/", {"recordings": [a.pk], "house": "lab"})
+    mine.post(f"{DRAFT}label/", {"recordings": [a.pk], "label": "Fan"})
+    mine.post(f"{DRAFT}label/", {"recordings": [b.pk], "label": "Fan", "house": "lab"})
+    assert [event.mark for event in a.events.all()] == [event.mark for event in b.events.all()]
+    assert a.events.filter(direction="change").exists()
 
 
 def test_whole_files_are_labelled_by_hand(bring, step, mine):

@@ -6,11 +6,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from nilm_arena.accounts.models import StoredFile
 from nilm_arena.datasets.models import Dataset, Version
+from nilm_arena.datasets.publishing import create_dataset
 from nilm_arena.jobs.models import Run
 from nilm_arena.recordings.models import Draft, Recording
 from nilm_arena.uploads.models import Upload
 from nilm_models.recordings import load_data
-from tests.support.lab import RATE, lab_files, recording_text, zipped
+from tests.support.lab import RATE, aggregate, lab_files, recording_text, zipped
+from tests.support.uploads import send
 
 DRAFT = "/api/v1/drafts/lab/"
 
@@ -37,16 +39,51 @@ def test_an_event_set_is_published_and_a_bad_one_leaves_no_dataset(bring, events
     assert "Nothing has changed" in bring({"events.npz": events_file.read_bytes()})["error"]
 
 
-def test_a_folder_of_arrays_is_published(bring, events):
+def test_a_folder_of_arrays_is_published_with_its_guessed_rate_shown_and_correctable(
+    bring, events, client, owner, work
+):
     def saved(array):
         np.save(file := io.BytesIO(), array)
         return file.getvalue()
 
     arrays = {"voltage": events.cycles.voltage, "current": events.cycles.current, "labels": events.label}
-    assert (
-        bring({f"{name}.npy": saved(array) for name, array in arrays.items()}, publish=True)["version"] == 1
-    )
+    assert bring({f"{name}.npy": saved(array) for name, array in arrays.items()})["version"] == 1
     assert Version.objects.get().summary["events"] == len(events)
+    client.force_login(owner)
+    assert "It gives no rate" in client.get("/datasets/lab/").text
+    rate = events.cycles.sample_rate * 1.02
+    client.post("/datasets/lab/draft/files/", {"again": "", "sample_rate": rate})
+    work()
+    assert Version.objects.get(number=2).summary["sample_rate"] == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("name", ["events.npz", "lab.zip"])
+@pytest.mark.parametrize(("field", "value"), [("public", False), ("labels_hidden", True)])
+def test_an_import_never_ignores_a_wish_for_privacy(mine, owner, name, field, value):
+    create_dataset(owner, "lab", public=True)
+    body = {"dataset": "lab", "uploads": [send(mine, name, b"secret")["id"]], "public": True}
+    assert mine.post("/api/v1/imports/", body | {field: value}).json()["field"] == field
+    assert not Run.objects.exists()
+    assert mine.post("/api/v1/imports/", body).status_code == 202
+
+
+def test_a_reading_is_neither_ignored_nor_applied_to_earlier_files(draft, mine, bring):
+    reading = {"current_scale": 10}
+    for name in ("events.npz", "house-2.csv"):
+        body = {"dataset": "lab", "uploads": [send(mine, name, b"1")["id"]], "reading": reading}
+        assert mine.post("/api/v1/imports/", body).json()["field"] == "reading"
+    again = bring(lab_files(), reading=reading, publish=True)
+    assert again["version"] == 2
+    assert "Given for all the files: current scale 10.0." in again["notes"]
+
+
+def test_a_lone_npz_added_to_a_draft_is_a_recording(draft, client, owner, work):
+    voltage, current = (phases[0] for phases in aggregate(2).arrays())
+    np.savez(file := io.BytesIO(), voltage=voltage, current=current)
+    client.force_login(owner)
+    client.post("/datasets/lab/draft/files/", {"file": SimpleUploadedFile("raw.npz", file.getvalue())})
+    work()
+    assert draft.recordings.filter(name="raw.npz").exists()
 
 
 def test_a_missing_rate_is_asked_for_and_answered_once_for_like_files(bring, step, mine):

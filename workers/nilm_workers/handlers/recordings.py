@@ -45,8 +45,8 @@ def _store_survey(job: Job, outcome: Json, files: dict[str, str]) -> None:
         job.run.jobs.filter(state=State.QUEUED).delete()
         return
     _draft(job).dataset.lock()
-    record_survey(_draft(job), outcome, files, job.payload["import"])
-    Task.objects.filter(run=job.run_id).update(notes=outcome["notes"])
+    record_survey(draft := _draft(job), outcome, files, job.payload["import"])
+    Task.objects.filter(run=job.run_id).update(notes=draft.notes)
 
 
 def _prepare_version(job: Job, fetch: Fetch) -> Json:

@@ -11,6 +11,7 @@ import typer
 
 from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_bar, warn
 from nilm_cli.recordings import Channels, CurrentScale, Rate, VoltageScale
+from nilm_client.errors import ArenaError
 from nilm_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -176,10 +177,15 @@ def _sweep(text: str) -> tuple[str, list[Any]]:
 
 
 def _wait(entry: "Entry") -> None:
+    runs_on = f"The entry runs on. Follow or cancel it at {entry.url}"
     try:
         entry.wait()
     except KeyboardInterrupt:
-        err.print(f"The entry runs on. Follow or cancel it at {entry.url}")
+        err.print(runs_on)
+        raise
+    except ArenaError as error:
+        if error.code not in ("failed", "cancelled"):
+            error.args = (f"{error} {runs_on}",)
         raise
 
 

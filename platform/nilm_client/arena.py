@@ -8,6 +8,7 @@ from nilm_client.benchmarks import Benchmark
 from nilm_client.connection import Connection, given, segment
 from nilm_client.datasets import Dataset, Import
 from nilm_client.entries import Entry
+from nilm_client.errors import ArenaError
 from nilm_client.progress import Show, show_on_one_line
 from nilm_client.records import Identity
 from nilm_client.uploading import files_of, uploaded
@@ -63,9 +64,30 @@ class Arena:
         such as their ``sample_rate``. ``details`` are those of `Dataset.change`, for a new dataset.
         """
         body = {"dataset": slug, "publish": True, "reading": given(dict(reading or {})), **details}
-        with uploaded(self.connection, files_of(Path(data))) as ids:
+        files = files_of(Path(data))
+        self._check_target(slug, details)
+        with uploaded(self.connection, files) as ids:
             task = self.connection.request("POST", "imports/", json=body | {"uploads": ids})
         return Import.at(self.connection, task)
+
+    def _check_target(self, slug: str, details: Mapping[str, Any]) -> None:
+        """A dataset that exists keeps its details, and so would show labels that were meant to be hidden."""
+        try:
+            known = dict(self.dataset(slug))
+        except ArenaError as error:
+            if error.status == 404:
+                return
+            raise
+        if known["owner"] != self.me().user:
+            raise ArenaError(
+                f"The dataset '{slug}' is someone else's. Choose another name.", "invalid", "dataset"
+            )
+        for name, value in details.items():
+            if isinstance(value, str | bool) and known.get(name, value) != value:
+                problem = f"The dataset '{slug}' exists already, with {name}={known[name]!r}."
+                raise ArenaError(
+                    f"{problem} Change that on its page, or choose another name.", "invalid", name
+                )
 
     def benchmarks(self, **filters: str) -> list[Benchmark]:
         """The filters are ``dataset`` and ``protocol``."""

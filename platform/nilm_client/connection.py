@@ -1,5 +1,6 @@
 """Speaking to the API: errors, retries, pages and downloads."""
 
+import ipaddress
 import json
 import os
 import random
@@ -37,6 +38,12 @@ class Connection:
         token = (os.environ.get("NILM_ARENA_TOKEN", "") if token is None else token).strip()
         if not (token.isascii() and token.isprintable()):
             raise ArenaError("The token has characters that no token has. Copy it again.")
+        address = httpx.URL(self.url)
+        local = _is_loopback(address.host)
+        if token and address.scheme == "http" and not local:
+            raise ArenaError(
+                f"{self.url} would carry your token unencrypted. Start NILM_ARENA_URL with https://."
+            )
         self._has_token, self._answered = bool(token), False
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1/",
@@ -44,6 +51,8 @@ class Connection:
             timeout=httpx.Timeout(300, connect=10),
             # Shorter than servers keep one, so that no change is sent down a connection as it closes.
             limits=httpx.Limits(keepalive_expiry=1),
+            # An office's HTTP_PROXY would get the token, and could not reach this machine's site.
+            mounts={f"all://{address.netloc.decode()}": None} if local else None,
         )
 
     def close(self) -> None:
@@ -65,9 +74,15 @@ class Connection:
 
     def post_once(self, path: str, **options: Any) -> Any:
         """Post under an idempotency key, so that it takes effect once however often it is sent."""
-        return self.request(
-            "POST", path, repeatable=True, headers={"Idempotency-Key": uuid.uuid4().hex}, **options
-        )
+        try:
+            return self.request(
+                "POST", path, repeatable=True, headers={"Idempotency-Key": uuid.uuid4().hex}, **options
+            )
+        except ArenaError as error:
+            # Sent again by hand, it would have a new key.
+            if error.code == "unreachable" or error.status in GATEWAY_FAILURES:
+                error.args = (f"{error} {IN_DOUBT}",)
+            raise
 
     def each(self, path: str, **query: Any) -> Iterator[Any]:
         """The items of a list, over all its pages."""
@@ -169,6 +184,12 @@ def _site_address(url: str) -> str:
         if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
             return url
     raise ArenaError(f"'{url}' is not a site's address. Give NILM_ARENA_URL in the form {DEFAULT_URL}.")
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ import pytest
 
 from nilm_client import Arena
 from tests.support.command import nilm_arena, nilm_arena_json
+from tests.support.flaky_proxy import FlakyProxy
 from tests.support.lab import lab_files
 from tests.support.onnx_export import train_outside
 from tests.support.servers import free_port
@@ -69,6 +70,16 @@ def test_min_f1_sets_the_exit_code(site, env, events, tmp_path):
     assert done.returncode == 3
     assert 0 < json.loads(done.stdout)["macro_f1"] < 1
     assert "below --min-f1" in done.stderr
+
+
+def test_a_wait_that_is_cut_off_names_the_entry(site, env):
+    with FlakyProxy(site.url) as proxy:
+        proxy.faults["GET"] = [None, 500]
+        done = nilm_arena(
+            "submit", "remote", "--model", "knn", "--wait", env=env | {"NILM_ARENA_URL": proxy.url}
+        )
+    assert done.returncode == 1
+    assert f"The entry runs on. Follow or cancel it at {proxy.url}/entries/" in done.stderr
 
 
 def test_a_model_trained_on_the_fold_is_tested_as_onnx(site, env, tmp_path):

@@ -16,6 +16,22 @@ def test_a_submission_whose_answer_is_lost_makes_one_entry(flaky, proxy, hosted)
     assert [each.id for each in flaky.entries(benchmark=hosted.slug) if each.name == "once"] == [entry.id]
 
 
+def test_a_submission_that_is_given_up_is_said_to_be_in_doubt(flaky, proxy):
+    proxy.faults["POST"], flaky.connection.patience = [504], 0
+    with pytest.raises(ArenaError, match="may have taken effect"):
+        flaky.connection.post_once("submissions/")
+
+
+def test_a_token_never_leaves_the_machine_unencrypted(site, proxy, monkeypatch):
+    with pytest.raises(ArenaError, match="https://"):
+        Arena("http://arena.example", "secret")
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    assert Arena(site.url, site.token("client")).me().user == "client"
+    assert not proxy.seen
+
+
 @pytest.mark.parametrize("fault", ["lose the answer", 504])
 def test_a_change_with_no_key_is_never_repeated(flaky, proxy, hosted, fault):
     proxy.faults["POST"] = [fault]

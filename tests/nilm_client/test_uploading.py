@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nilm_client import ArenaError
+from nilm_client import Arena, ArenaError
 from nilm_client.uploading import files_of, uploaded
 
 CHUNK = 8 << 20
@@ -47,6 +47,14 @@ def test_old_and_new_content_are_never_spliced(flaky, proxy, large):
     with pytest.raises(ArenaError, match="changed while it was sent"):
         send(flaky, large)
     assert send(flaky, large)["state"] == "complete"
+
+
+def test_nothing_is_sent_to_a_dataset_that_is_not_as_asked(site, flaky, proxy, hosted, events_file):
+    with pytest.raises(ArenaError, match="exists already, with labels_hidden=False"):
+        flaky.upload(events_file, hosted.dataset, public=True, labels_hidden=True)
+    with pytest.raises(ArenaError, match="someone else's"):
+        Arena(proxy.url, site.token("client-rival")).upload(events_file, hosted.dataset)
+    assert not proxy.paths("POST")
 
 
 def test_a_folder_goes_without_its_hidden_files(tmp_path):

@@ -39,8 +39,11 @@ def set_up_django(data_dir: Path, bind: str = LOOPBACK) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "nilm_arena.settings"
     if not _address(bind).is_loopback:
         os.environ["NILM_ARENA_HOSTED"] = "true"
+    # A data folder that was there already may be open to the machine's other users.
+    os.umask(0o077)
     try:
-        django.setup()
+        with plain_failures():
+            django.setup()
     except ImproperlyConfigured as error:
         raise InputError(str(error)) from error
 
@@ -72,9 +75,14 @@ def plain_failures() -> Iterator[None]:
 
 
 def bring_up_to_date() -> None:
+    """One command at a time, since a script may ask for a token while `serve` is still migrating."""
+    import fcntl
+
+    from django.conf import settings
     from django.core.management import call_command
 
-    with plain_failures():
+    with plain_failures(), (settings.DATA_DIR / "migrating.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         call_command("migrate", verbosity=0)
         call_command("createcachetable", verbosity=0)
 

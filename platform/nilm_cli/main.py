@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -19,8 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in COMMAND_MODULES:
-    if find_spec(f"nilm_cli.{module}"):
-        app.add_typer(import_module(f"nilm_cli.{module}").commands)
+    app.add_typer(import_module(f"nilm_cli.{module}").commands)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@ import secrets
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -56,3 +57,18 @@ def test_an_unsafe_or_mistyped_setting_is_named(name, value):
     done = nilm_arena("migrate", env=HOSTED | {name: value})
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert name in done.stderr
+
+
+def test_commands_that_start_together_share_one_private_site_in_an_open_folder(tmp_path):
+    tmp_path.chmod(0o755)
+    with ThreadPoolExecutor() as pool:
+        done = list(pool.map(lambda name: nilm_arena("token", name, "--data-dir", tmp_path), ["ada", "bob"]))
+    assert [(each.stdout[:5], each.stderr) for each in done] == [("nilm_", "")] * 2
+    assert not [path.name for path in tmp_path.iterdir() if path.stat().st_mode & 0o077]
+
+
+def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    done = nilm_arena("migrate", "--data-dir", tmp_path / "file/data")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "file/data cannot be used" in done.stderr

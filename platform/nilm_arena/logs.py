@@ -1,10 +1,20 @@
-"""Log lines as JSON, for a collector to read."""
+"""Log lines: as JSON for a collector to read, and with no sign-in link in them."""
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
 
 FIELDS = ("method", "route", "status", "ms", "job", "run", "kind", "attempt", "worker")
+SECRET_PATH = re.compile(r"(/account/(?:link|password/reset/key|confirm-email)/)\S+")
+
+
+class HideLinks(logging.Filter):
+    """Django logs the path of a request that fails, and a link that failed is not yet spent."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = SECRET_PATH.sub(r"\1...", record.getMessage()), None
+        return True
 
 
 class JsonFormatter(logging.Formatter):

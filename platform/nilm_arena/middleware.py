@@ -30,11 +30,20 @@ def refuse_oversized_requests(get_response: View) -> View:
     """Before a byte of the body is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if not length.isdecimal() or int(length) <= settings.MAX_REQUEST_BYTES:
-            return get_response(request)
-        message = f"One request may carry {settings.MAX_REQUEST_BYTES >> 20:,} MiB, and this one is larger."
-        return _refusal(request, 413, "too_large", "Too large", message)
+        declared = request.META.get("CONTENT_LENGTH") or ""
+        length = int(declared) if declared.isdecimal() else 0
+        if length > settings.MAX_REQUEST_BYTES:
+            message = (
+                f"One request may carry {settings.MAX_REQUEST_BYTES >> 20:,} MiB, and this one is larger."
+            )
+            return _refusal(request, 413, "too_large", "Too large", message)
+        # The CSRF check writes a page's files to disk before its view asks who sent them. The API asks first.
+        to_page = not request.path.startswith("/api/")
+        if length > settings.MAX_ANONYMOUS_FORM_BYTES and to_page and not request.user.is_authenticated:
+            return _refusal(
+                request, 413, "too_large", "Sign in first", "Sign in, and then send the file again."
+            )
+        return get_response(request)
 
     return middleware
 

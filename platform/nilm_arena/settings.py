@@ -67,6 +67,7 @@ DAILY_SUBMISSIONS = int(positive("NILM_ARENA_DAILY_SUBMISSIONS", 500))
 QUOTA_BYTES = int(positive("NILM_ARENA_QUOTA_GB", 20 if HOSTED else 1024) * 2**30)
 DISK_RESERVE_BYTES = 64 << 20
 MAX_REQUEST_BYTES = 2 << 30
+MAX_ANONYMOUS_FORM_BYTES = 2 << 20
 
 # Django
 
@@ -102,11 +103,11 @@ MIDDLEWARE = [
     "nilm_arena.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
     "nilm_arena.api.errors.keep_errors_in_shape",
-    "nilm_arena.middleware.refuse_oversized_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "nilm_arena.middleware.refuse_oversized_requests",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -166,10 +167,12 @@ LOGGING = {
         "plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"},
         "json": {"class": "nilm_arena.logs.JsonFormatter"},
     },
+    "filters": {"hide_links": {"()": "nilm_arena.logs.HideLinks"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if HOSTED else "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
+        "django.request": {"filters": ["hide_links"]},
         "nilm_arena": {"level": LOG_LEVEL},
         "nilm_workers": {"level": LOG_LEVEL},
     },

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
@@ -12,9 +11,8 @@ from rest_framework.response import Response
 
 from nilm_arena.api.formats import TOO_DEEP, TooLarge
 from nilm_arena.errors import QuotaError
+from nilm_arena.middleware import View
 from nilm_models.errors import InputError
-
-View = Callable[[HttpRequest], HttpResponse]
 
 #: For refusals that no endpoint made.
 BY_STATUS = {

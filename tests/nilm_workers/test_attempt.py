@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
+from botocore.exceptions import ClientError
 from django.core.files.storage import default_storage
 from django.db import OperationalError
 
@@ -81,6 +82,19 @@ def test_finished_work_waits_for_a_database_that_is_away(run):
     job = run("write", store)
     assert (job.state, job.attempt) == (State.DONE, 1)
     assert default_storage.exists(StoredFile.objects.get().name)
+
+
+@pytest.mark.parametrize(("status", "state"), [(503, State.DONE), (403, State.FAILED)])
+def test_finished_work_waits_for_a_bucket_that_is_busy(run, monkeypatch, status, state):
+    refusals, save = [{"ResponseMetadata": {"HTTPStatusCode": status}}], default_storage.save
+
+    def refuse_once(*arguments):
+        if refusals:
+            raise ClientError(refusals.pop(), "PutObject")
+        return save(*arguments)
+
+    monkeypatch.setattr(default_storage, "save", refuse_once)
+    assert run("write", lambda *_: None).state == state
 
 
 def test_files_go_when_their_outcome_cannot_be_stored(run):

@@ -30,6 +30,7 @@ RETRY_SECONDS = 0.5
 PATIENCE_SECONDS = 600
 FOLDER_PREFIX = "nilm-arena-job-"
 OUTAGE = (*DATABASE_OUTAGE, s3.ConnectionError, s3.HTTPClientError)
+S3_BUSY = (500, 502, 503, 504)
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,6 +38,13 @@ T = TypeVar("T")
 
 class ClaimLost(Exception):
     """The job was cancelled, or went to another worker."""
+
+
+def _is_outage(error: Exception) -> bool:
+    """The database or the bucket is away. A bucket that restarts or sheds load still answers, with a 5xx."""
+    if isinstance(error, s3.ClientError):
+        return bool(error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) in S3_BUSY)
+    return isinstance(error, OUTAGE) and not disk_is_full(error)
 
 
 class Attempt:
@@ -70,7 +78,7 @@ class Attempt:
         except ClaimLost:
             return {"dropped": "it is cancelled or with another worker"}
         except Exception as error:
-            if isinstance(error, OUTAGE) and not disk_is_full(error):
+            if _is_outage(error):
                 return {"crash": "the database or the storage was out of reach", "traceback": repr(error)}
             return failure(error)
 
@@ -168,7 +176,7 @@ class Attempt:
         while True:
             try:
                 return action()
-            except OUTAGE as error:
+            except (*OUTAGE, s3.ClientError) as error:
                 connection.close()
-                if disk_is_full(error) or time.monotonic() > deadline or self.stopping.wait(RETRY_SECONDS):
+                if not _is_outage(error) or time.monotonic() > deadline or self.stopping.wait(RETRY_SECONDS):
                     raise

@@ -79,7 +79,7 @@ class Child:
     def kill(self) -> None:
         assert self._process.stdin is not None
         if self.alive:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS says the latter if it has just died.
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         with suppress(BrokenPipeError):

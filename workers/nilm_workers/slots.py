@@ -61,7 +61,7 @@ def cuda_devices() -> list[str]:
     """The GPUs that torch can use. It is asked in a process of its own, so that CUDA is never forked."""
     if not shutil.which("nvidia-smi"):
         return []
-    probe = [sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]
+    probe = [sys.executable, "-P", "-c", "import torch; print(torch.cuda.device_count())"]
     count = int(subprocess.run(probe, stdout=subprocess.PIPE, text=True).stdout or 0)
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]

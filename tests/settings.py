@@ -7,15 +7,19 @@ import tempfile
 
 from tests.support.needs import find_program
 
-for name in ("DATABASE_URL", "REDIS_URL", "NILM_ARENA_HOSTED", "NILM_ARENA_URL", "NILM_ARENA_TOKEN"):
-    os.environ.pop(name, None)
+# A host's own database, bucket and mail server stay out of reach, and no proxy stands before loopback.
+SITE_SETTINGS = ("NILM_ARENA_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+for name in list(os.environ):
+    if name.startswith(SITE_SETTINGS) and not name.startswith("NILM_ARENA_TEST_"):
+        del os.environ[name]
+os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost"
 os.environ["NILM_ARENA_DATA_DIR"] = folder = tempfile.mkdtemp(prefix="nilm-arena-test-")
 atexit.register(shutil.rmtree, folder, ignore_errors=True)
 
 from nilm_arena.settings import *  # noqa: E402, F403
 from nilm_arena.settings import DATABASES  # noqa: E402
 
-if find_program("initdb") and os.environ.get("NILM_ARENA_TEST_DATABASE") != "sqlite":
+if find_program("postgres") and os.environ.get("NILM_ARENA_TEST_DATABASE") != "sqlite":
     DATABASES["default"] = {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres", "USER": "postgres"}
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"{folder}/test.sqlite3"}

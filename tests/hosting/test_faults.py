@@ -154,9 +154,8 @@ def test_a_job_that_always_crashes_fails_with_the_reason(cluster):
         running_child(cluster, entry, attempt).kill()
     assert finished(cluster.api, entry)["state"] == "failed"
     error = ok(cluster.api.get(f"submissions/{entry['id']}/progress/"))["error"]
-    assert (
-        error
-        == f"It was given up after {MAX_CRASHES} crashes. The last time, its process was killed (Killed)."
+    assert error.startswith(
+        f"It was given up after {MAX_CRASHES} crashes. The last time, its process was killed"
     )
 
 

@@ -68,6 +68,8 @@ class Postgres(Server):
     stop_signal = signal.SIGINT
 
     def prepare(self):
+        # First, since without it there is no such user, and some client packages have an initdb that cannot work.
+        program("postgres")
         # Postgres refuses to run as root.
         self.options = {"cwd": self.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:

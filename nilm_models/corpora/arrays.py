@@ -14,6 +14,7 @@ from nilm_models.cycles import Array
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
 from nilm_models.recordings.assembly import Imported
+from nilm_models.recordings.plans import is_readable
 from nilm_models.recordings.reading import Reading
 
 RENAMED = {
@@ -31,8 +32,11 @@ AWRG_PLAID |= {9: "Soldering iron", 10: "Fridge", 11: "Vacuum", 12: "Coffee make
 def ready_made(files: Mapping[str, Path], reading: Reading) -> Imported | None:
     """The event set that these files already are, if they are one."""
     archives = [name for name, _ in matching(files, r"[^/]*\.npz")]
-    if len(archives) == 1 and _has_labels(files[archives[0]]):
-        return Imported(EventSet.load(files[archives[0]], archives[0]))
+    # Beside a recording and its sheet, an event set is the output of an earlier run, and may be stale.
+    alone = sum(map(is_readable, files.values())) <= 2
+    if alone and len(archives) == 1 and _has_labels(files[archives[0]]):
+        note = f"It is read as the event set {archives[0]}."
+        return Imported(EventSet.load(files[archives[0]], archives[0]), [note])
     folders = [name[: -len(found[1])] for name, found in matching(files, r"(labels?\.npy)")]
     folders = [folder for folder in folders if f"{folder}current.npy" in files]
     if len(folders) > 1:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from nilm_models.corpora.layout import matching, metadata_text
+from nilm_models.corpora.layout import matching, metadata_text, stereo
 from nilm_models.errors import InputError
 from nilm_models.recordings.labels import Label
 from nilm_models.recordings.plans import Plan, Planned
-from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.unpacking import Dropped
 
 SPELLINGS = {"Hair drayer": "Hair dryer"}
@@ -31,14 +30,11 @@ def plan_cooll(files: Mapping[str, Path]) -> Plan:
             continue
         (kind, unit), (amps, volts) = appliances[number], map(float, scales[number - 1])
         kind = SPELLINGS.get(kind, kind)
-        # Every appliance is switched on after one second, and off four seconds later.
-        label = Label(label=kind, device=f"{kind} {unit}", time=1.0, direction="on")
-        reading = Reading(
-            voltage=[0], current=[1], voltage_scale=volts, current_scale=amps, scales_of_full=True
-        )
+        # Appliances go on at either 0.5 or 1 s, and the label takes the time of the step that is found.
+        label = Label(label=kind, device=f"{kind} {unit}", time=0.75, direction="on")
         paths = [files[voltages[number]], files[name]]
         off = label.model_copy(update={"time": 5.0, "direction": "off"})
-        plan.recordings.append(Planned(name, paths, [label, off], reading))
+        plan.recordings.append(Planned(name, paths, [label, off], stereo(volts, amps)))
     return plan
 
 

@@ -1,7 +1,7 @@
 """LILACD: three-phase TDMS files, named for their appliances and the order in which those switch."""
 
-import re
 from collections.abc import Mapping
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +10,13 @@ from nilm_models.errors import InputError
 from nilm_models.recordings.detection import Event
 from nilm_models.recordings.labels import Mark
 from nilm_models.recordings.plans import Plan, Planned
+from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.scanning import Scan
 from nilm_models.recordings.unpacking import Dropped
 
 READING = Reading(sample_rate=50_000, voltage_scale=1, current_scale=1)
+CHANNELS = {"U1", "U2", "U3", "I1", "I2", "I3"}
 CLASSES = (
     "1-phase-async-motor 3-phase-async-motor Bulb Coffee-machine Drilling-machine Dumper-machine "
     "Fluorescent-lamp Freq-conv-squirrel-3-2x Hair-dryer Kettle Raclette Refrigerator Resistor "
@@ -38,9 +40,6 @@ def plan_lilacd(files: Mapping[str, Path]) -> Plan:
     plan = Plan()
     for name, found in matching(files, r"([^/]+?)(?:_(\d+))?\.tdms"):
         appliances = [SPELLINGS.get(part.casefold(), "") for part in found[1].split("_")]
-        in_place = re.search("(^|/)(Single|Double|Triple)/", name, re.IGNORECASE)
-        if not in_place and not (all(appliances) and len(appliances) > 1 and found[2]):
-            continue
         if all(appliances) and (order := _order(len(appliances), found[2] or "")):
             marker = partial(_marks, [appliances[k] for k in order])
             plan.recordings.append(Planned(name, files[name], [], READING, marker))
@@ -48,7 +47,14 @@ def plan_lilacd(files: Mapping[str, Path]) -> Plan:
             plan.dropped.append(
                 Dropped(recording=name, reason="Its name does not give its appliances and order.")
             )
-    return plan
+    # Any lab may have a Kettle.tdms.
+    return plan if any(_is_lilacd(files[each.name]) for each in plan.recordings[:3]) else Plan()
+
+
+def _is_lilacd(path: Path) -> bool:
+    with suppress(InputError), closing(open_signal(path)) as signal:
+        return set(signal.names) >= CHANNELS and signal.sample_rate in (None, READING.sample_rate)
+    return False
 
 
 def _order(count: int, digits: str) -> list[int] | None:

@@ -67,7 +67,9 @@ def _entries_of(name: str, releases: dict[str, Entries]) -> Entries:
 
 
 def _names(entry: dict[str, Any], appliance: dict[str, Any]) -> dict[str, Any]:
-    label = SPELLINGS.get(appliance["type"], appliance["type"])
+    # The oldest metadata has the type beside the appliance, not in it.
+    kind = (entry | appliance)["type"]
+    label = SPELLINGS.get(kind, kind)
     # Each campaign numbered its houses from 1. The lab is one place, with the same devices throughout.
     house = entry["location"]
     if house.startswith("house"):

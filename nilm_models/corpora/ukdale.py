@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nilm_models.corpora.layout import matching, metadata_text
+from nilm_models.corpora.layout import matching, metadata_text, stereo
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
 from nilm_models.recordings.detection import Event
@@ -56,10 +56,12 @@ class House:
         name = self._find(rf"(calibration_house_{self.number}|house_{self.number}/calibration)\.cfg")
         if not (name := name or self._find(r"(?<!house_\d/)calibration\.cfg")):
             raise InputError(f"It looks like UK-DALE, but lacks calibration_house_{self.number}.cfg.")
-        steps = dict(re.findall(r"(\w+)_per_adc_step *[=:] *(\S+)", metadata_text(self.files, name)))
+        values = dict(re.findall(r"(\w+) *[=:] *(\S+)", metadata_text(self.files, name)))
         full_scale = 2**15 if self.number == "5" else 2**31
-        volts, amps = (float(steps[unit]) * full_scale for unit in ("volts", "amps"))
-        return Reading(voltage=[0], current=[1], voltage_scale=volts, current_scale=amps, scales_of_full=True)
+        volts, amps = (float(values[f"{unit}_per_adc_step"]) * full_scale for unit in ("volts", "amps"))
+        # The meter's own software counts a leading current as positive, and writes nan if it never measured one.
+        lead = float(np.nan_to_num(float(values.get("phase_difference", 0))))
+        return stereo(volts, amps).over(Reading(current_lead=lead))
 
     @cached_property
     def submeters(self) -> list[Submeter]:

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from nilm_models.corpora.layout import matching
+from nilm_models.corpora.layout import matching, stereo
 from nilm_models.recordings.labels import Mark
 from nilm_models.recordings.plans import Plan, Planned
-from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.scanning import Scan
 from nilm_models.recordings.unpacking import Dropped
 
@@ -25,10 +24,7 @@ def plan_whited(files: Mapping[str, Path]) -> Plan:
             plan.dropped.append(Dropped(recording=name, reason="Its folder is not part of WHITED proper."))
             continue
         kind, model, region, kit, moment = found.groups()
-        volts, amps = KITS[kit.upper()]
-        reading = Reading(
-            voltage=[0], current=[1], voltage_scale=volts, current_scale=amps, scales_of_full=True
-        )
+        reading = stereo(*KITS[kit.upper()])
         mark = Mark(time=None, direction="on", label=kind, house=region, device=f"{kind} {model}")
         began = datetime.strptime(moment, "%Y%m%d%H%M%S").replace(tzinfo=UTC).timestamp()
         plan.recordings.append(Planned(name, files[name], [], reading, partial(_running, mark), began))

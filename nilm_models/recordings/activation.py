@@ -69,7 +69,9 @@ def activation_at(
             "The event is too near another, or an end of the recording, for a steady cycle.", "time"
         )
     look, settling = power.cycles_in(LEVEL_SECONDS), power.cycles_in((detection or Detection()).settling)
-    before, after = before[:look], after[: settling + look]
+    # What switched shortly before may still be settling, so then only the nearest cycles will do.
+    crowded = first > 0 and len(before) < settling
+    before, after = before[: max(4, len(before) // 6) if crowded else look], after[: settling + look]
     # The level of each side is taken as far from the event as there is room for.
     levels = [
         float(np.median(power.total[side[-min(look, max(1, len(side) // 2)) :]])) for side in (before, after)
@@ -83,9 +85,11 @@ def activation_at(
     )
     (idle_voltage, background), (voltage, current) = np.split(without, 2), np.split(loaded, 2)
     # The supply wanders, and sags under the new load. What else is on follows it, being mostly heaters.
-    follows = np.abs(voltage[:, 1:2]) / np.maximum(np.abs(idle_voltage[:, 1:2]), 1e-30)
+    follows = np.abs(voltage[:, 1:2]) / np.maximum(np.abs(idle_voltage[:, 1:2]), 1e-20)
     background[:, 1:] *= follows.clip(0.9, 1.1)
-    return _activation(recording, (voltage + idle_voltage) / 2, current - background)
+    # A probe behind the switch has no voltage on the idle side.
+    voltage = np.where(follows < 1.25, (voltage + idle_voltage) / 2, voltage)
+    return _activation(recording, voltage, current - background)
 
 
 def steady_cycle(recording: Recording, power: Power, keep_dc: bool = False) -> Activation:
@@ -132,11 +136,15 @@ def _harmonics(recording: Recording, power: Power, first: int, last: int) -> Arr
     places = offset + np.arange(block.shape[1])
     if last - first > 1:
         # A Hann window over whole cycles keeps harmonics apart, though no cycle is a whole number of samples.
-        weights = np.sin(np.pi * ((places - start) / (stop - start)).clip(0, 1)) ** 2
+        weights = np.sin(np.pi * ((places - start) / (stop - start)).clip(0, 1), dtype=np.float32) ** 2
     else:
         weights = np.minimum(places + 0.5, stop) - np.maximum(places - 0.5, start)
     period, orders = (stop - start) / (last - first), np.arange((_samples_a_cycle(recording) + 1) // 2)
-    spectrum = _spectrum(block * (weights / weights.sum()), period, len(orders))
+    weights = (weights / weights.sum()).astype(np.float32)
+    # Single precision is enough once an ADC's offset is out of the way.
+    offsets = block @ weights
+    spectrum = _spectrum((block - offsets[:, None]) * weights, period, len(orders))
+    spectrum[:, 0] += offsets
     spectrum[:, 1:] *= 2
     # Near Nyquist a harmonic cannot be told from its own mirror image.
     spectrum[:, orders > period / 2 - 0.25] = 0
@@ -149,8 +157,10 @@ def _spectrum(block: Array, period: float, orders: int) -> Array:
     It spares every command the second that importing ``scipy.signal`` takes.
     """
     length = block.shape[1]
-    chirp = np.exp(-1j * np.pi / period * np.arange(max(length, orders)) ** 2)
+    turns = np.arange(max(length, orders)) ** 2 / (2 * period)
+    angle = (2 * np.pi * (np.rint(turns) - turns)).astype(np.float32)
+    chirp = np.cos(angle) + 1j * np.sin(angle)
     size = fft.next_fast_len(length + orders - 1)
-    kernel = fft.fft(np.r_[chirp[length - 1 : 0 : -1], chirp[:orders]].conj(), size)
+    kernel = fft.fft(np.concatenate([chirp[length - 1 : 0 : -1], chirp[:orders]]).conj(), size)
     sums = fft.ifft(fft.fft(block * chirp[:length], size) * kernel)
     return np.asarray(sums[:, length - 1 : length - 1 + orders] * chirp[:orders])

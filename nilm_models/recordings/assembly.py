@@ -9,8 +9,8 @@ import numpy as np
 from nilm_models.cycles import synthesise
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
-from nilm_models.recordings.activation import Activation, activation_at, steady_cycle
-from nilm_models.recordings.detection import Detection
+from nilm_models.recordings.activation import GUARD_CYCLES, Activation, activation_at, steady_cycle
+from nilm_models.recordings.detection import SMALLEST_SHARE, Detection
 from nilm_models.recordings.labels import Mark
 from nilm_models.recordings.power import Power
 from nilm_models.recordings.recording import Recording
@@ -63,6 +63,7 @@ def cut_events(
     """The cycle of each labelled mark. Unlabelled marks still bound the steady stretches of their neighbours."""
     cuts, dropped = [], []
     times = np.array([mark.time for mark in marks if mark.time is not None])
+    labelled = np.array([mark.time for mark in marks if mark.time is not None and mark.label])
     for mark in marks:
         try:
             if mark.label is None:
@@ -71,8 +72,14 @@ def cut_events(
                 raise InputError(CHANGE)
             if mark.time is None:
                 activation = _loaded(steady_cycle(recording, power, keep_dc), power)
+            elif (np.abs(labelled - mark.time) <= GUARD_CYCLES / power.mains_frequency).sum() > 1:
+                raise InputError(
+                    "Another event is labelled at the same moment, so the cycle would hold both."
+                )
             else:
                 activation = activation_at(recording, power, mark.time, times, detection)
+                if not mark.detected:
+                    _check_step(activation, power, mark.time)
             cuts.append(Cut(name, mark, activation))
         except InputError as error:
             dropped.append(Dropped(recording=name, time=mark.time, reason=str(error)))
@@ -86,13 +93,22 @@ def _loaded(activation: Activation, power: Power) -> Activation:
     return activation
 
 
+def _check_step(activation: Activation, power: Power, time: float) -> None:
+    """A label may name a step too small to detect, but not one that is lost in the noise."""
+    step = np.abs(activation.voltage[:, 1] * activation.current[:, 1]).sum() / 2
+    near = power.total[power.cycle_at(time - 1) : power.cycle_at(time + 1) + 1]
+    if step <= max(2 * np.median(np.abs(np.diff(near))), SMALLEST_SHARE * np.median(np.abs(near))):
+        raise InputError("Nothing switches at that time. Check the label's time, and its unit.")
+
+
 def assemble(cuts: Sequence[Cut], notes: Sequence[str] = (), dropped: Sequence[Dropped] = ()) -> Imported:
     """One event set, at the lowest rate among the cuts so that no class is known by its bandwidth."""
     notes, dropped = list(notes), list(dropped)
     cuts = _commonest(cuts, lambda cut: f"{len(cut.activation.current)}-phase", dropped)
     cuts = _commonest(cuts, lambda cut: cut.activation.units.replace("si", "in volts and amps"), dropped)
     if not cuts:
-        reasons = " ".join(f"{drop.recording}: {drop.reason}" for drop in dropped[:3])
+        examples = {drop.reason: drop.recording for drop in dropped}
+        reasons = " ".join(f"{name}: {reason}" for reason, name in list(examples.items())[:3])
         raise InputError(f"It gives no labelled events. {reasons}".strip())
     lengths = {cut.activation.samples for cut in cuts}
     frequencies = Counter(cut.activation.mains_frequency for cut in cuts)

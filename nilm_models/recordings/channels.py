@@ -1,5 +1,6 @@
 """Telling voltage from current by physics: the voltage is the sine that never changes."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,28 +8,17 @@ import numpy as np
 from nilm_models.cycles import Array
 from nilm_models.recordings.mains import fit_sine, refined_period, strongest_period
 from nilm_models.recordings.reading import Reading
-from nilm_models.recordings.signal import Signal
+from nilm_models.recordings.signal import AMPS, Signal
 from nilm_models.recordings.timing import words
 
 MAINS_VOLTS = (85.0, 300.0)
 MAX_DISTORTION = 0.25
 MAX_SWING = 0.15
 VOLTAGE_WORDS = {"v", "u", "va", "vb", "vc", "ua", "ub", "uc", "vin", "voltage", "spannung", "tension"}
-CURRENT_WORDS = {
-    "i",
-    "a",
-    "ia",
-    "ib",
-    "ic",
-    "ma",
-    "amp",
-    "amps",
-    "ampere",
-    "current",
-    "strom",
-    "courant",
-    "ct",
-}
+CURRENT_WORDS = {"i", "ia", "ib", "ic", "current", "strom", "courant", "ct", *AMPS}
+PHASE_IN_NAME = re.compile(
+    r"(?:([123])|(?:^[uvi]|[ _-])([abc]))\s*(?:[(\[].*|[_/][mk]?[va])?$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +35,8 @@ class Survey:
     def of(cls, excerpts: Array, period: float) -> "Survey":
         phasors, rms = fit_sine(excerpts, period), excerpts.std(axis=2)
         angle = 2 * np.pi / period * (np.arange(excerpts.shape[2]) - (excerpts.shape[2] - 1) / 2)
-        rest = excerpts - (phasors[..., None] * np.exp(1j * angle).astype(np.complex64)).real
+        angle = angle.astype(np.float32)
+        rest = excerpts - phasors.real[..., None] * np.cos(angle) + phasors.imag[..., None] * np.sin(angle)
         distortion = np.where(rms > 0, rest.std(axis=2) / np.maximum(rms, 1e-30), 1)
         return cls(excerpts, period, phasors, rms, distortion)
 
@@ -57,6 +48,9 @@ class Survey:
     def swing(self) -> Array:
         """How much each channel's RMS changes through the file, as a share of its greatest."""
         return np.asarray(np.ptp(self.rms, axis=0) / np.maximum(self.rms.max(axis=0), 1e-30))
+
+    def in_counts(self, channel: int) -> bool:
+        return bool((self.excerpts[:, channel] == np.rint(self.excerpts[:, channel])).all())
 
     @property
     def sines(self) -> list[int]:
@@ -75,6 +69,12 @@ def survey(excerpts: Array, periods: tuple[float, float], among: list[int] | Non
     return None
 
 
+def loudest(excerpts: Array) -> int:
+    """The stretch in which the signals are largest, and so an appliance is on."""
+    sizes = excerpts.std(axis=2)
+    return int((sizes / np.maximum(sizes.max(axis=0), 1e-30)).sum(axis=1).argmax())
+
+
 def _period_of(wave: Array, low: float, high: float) -> float | None:
     if not low < len(wave) < 1.5 * high < np.inf:
         return strongest_period(wave)
@@ -84,7 +84,8 @@ def _period_of(wave: Array, low: float, high: float) -> float | None:
 
 
 def voltage_period(found: Survey, channel: int) -> float:
-    return float(np.median([refined_period(wave, found.period) for wave in found.excerpts[:3, channel]]))
+    purest = found.excerpts[found.distortion[:, channel].argsort()[:3], channel]
+    return float(np.median([refined_period(wave, found.period) for wave in purest]))
 
 
 def named_as(signal: Signal, channel: int) -> int:
@@ -103,7 +104,10 @@ def choose_voltage(signal: Signal, found: Survey, reading: Reading) -> tuple[lis
     """The voltage channels, the reason, and whether it is a sure one. A heater's current is a sine too."""
     level, swing, distortion = found.level, found.swing, np.median(found.distortion, axis=0)
     volts, taken = level * abs(reading.voltage_scale or 1), reading.current or []
-    at_mains_level = (volts > MAINS_VOLTS[0]) & (volts < MAINS_VOLTS[1]) & (signal.full_scale is None)
+    counts = not reading.voltage_scale and all(map(found.in_counts, found.sines))
+    at_mains_level = (
+        (volts > MAINS_VOLTS[0]) & (volts < MAINS_VOLTS[1]) & (not counts and not signal.full_scale)
+    )
     named = np.array([named_as(signal, channel) for channel in range(len(level))])
     rivals = np.array([channel for channel in found.sines if channel not in taken] or found.sines)
     tests = [
@@ -115,19 +119,20 @@ def choose_voltage(signal: Signal, found: Survey, reading: Reading) -> tuple[lis
     ]
     for reason, passes in tests:
         rivals = rivals[passes(rivals)]
-        if len(phases := _phases_with(found, rivals)) == len(rivals):
+        if len(phases := _phases_with(found, rivals, named)) == len(rivals):
             return phases, reason, True
-    return _phases_with(found, rivals), "the largest of the sines", False
+    return _phases_with(found, rivals, named), "the largest of the sines", False
 
 
-def _phases_with(found: Survey, rivals: Array) -> list[int]:
-    """The largest of some sines, with those of its size on other phases if there are currents for them."""
+def _phases_with(found: Survey, rivals: Array, named: Array) -> list[int]:
+    """The largest of some sines, with those of its size on other phases that are named so or can have a current."""
     level = found.level
     chosen = [int(rivals[level[rivals].argmax()])]
     for channel in rivals.tolist():
         turns = (found.phasors[:, [channel]] * found.phasors[:, chosen].conj()).sum(axis=0)
         alike = level[channel] > 0.85 * level[chosen[0]]
-        if alike and (np.abs(np.angle(turns)) > np.pi / 2).all() and 2 * len(chosen) + 2 <= len(level):
+        room = named[channel] > 0 or 2 * len(chosen) + 2 <= len(level)
+        if alike and room and (np.abs(np.angle(turns)) > np.pi / 2).all():
             chosen.append(channel)
     return sorted(chosen[:3])
 
@@ -135,9 +140,30 @@ def _phases_with(found: Survey, rivals: Array) -> list[int]:
 def choose_current(signal: Signal, found: Survey, voltage: list[int]) -> tuple[list[int], bool]:
     """As many currents as voltages, in the file's order, and whether no other channel could be one."""
     others = [channel for channel in range(len(signal.names)) if channel not in voltage]
+    # In a file of several runs, a current goes with the voltage of its own group.
+    groups = [name.rpartition("/")[0] for name in signal.names]
+    others.sort(key=lambda channel: groups[channel] != groups[voltage[0]])
     following = 1 - found.distortion.min(axis=0) ** 2
     named = [channel for channel in others if named_as(signal, channel) < 0]
+    if len(voltage) == 1:
+        named.sort(key=lambda k: (groups[k] != groups[voltage[0]], following[k] < 0.05))
     if len(named) >= len(voltage):
         return named[: len(voltage)], len(named) == len(voltage)
     ranked = sorted(others, key=lambda k: (following[k] < 0.05, not found.rms[:, k].any()))
     return sorted(ranked[: len(voltage)]), all(following[k] < 0.05 for k in ranked[len(voltage) :])
+
+
+def paired_by_name(signal: Signal, voltage: list[int], current: list[int]) -> tuple[list[int], list[int]]:
+    """``U2`` with ``I2`` wherever they stand, if each current's name gives the phase of one of the voltages."""
+
+    def phase(channel: int) -> str | None:
+        found = PHASE_IN_NAME.search(signal.names[channel].strip())
+        return (found[1] or found[2]).casefold() if found and named_as(signal, channel) else None
+
+    currents = {phase(channel): channel for channel in current}
+    pairs = [
+        (channel, currents.pop(key)) for channel in voltage if (key := phase(channel)) and key in currents
+    ]
+    if len(pairs) < len(current):
+        return voltage, current
+    return [channel for channel, _ in pairs], [channel for _, channel in pairs]

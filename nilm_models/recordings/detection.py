@@ -18,6 +18,9 @@ WANDER_SECONDS = 8.0
 SMALLEST_SHARE = 0.002
 # Steps this many thresholds high are an appliance's own doing, not the stages of a power supply waking.
 CLEAR_STEP = 8
+# Among this many steps on either side, one of the same size and the other sign is the same appliance.
+NEARBY = 12
+SAME_SIZE = 0.05
 
 
 class Detection(Config):
@@ -66,8 +69,10 @@ def detect_events(power: Power, detection: Detection | None = None) -> list[Even
         return []
     settling = power.cycles_in(detection.settling)
     starts: list[Step] = []
-    for step in _steps(power, reach, detection):
-        if starts and _continues(starts[-1], step, power.total, reach, settling):
+    steps = _steps(power, reach, detection)
+    for number, step in enumerate(steps):
+        around = starts[-NEARBY - 1 : -1], steps[number + 1 : number + 1 + NEARBY]
+        if starts and _continues(starts[-1], step, around, power.total, reach, settling):
             starts[-1].stop, starts[-1].after = step.stop, step.after
         else:
             if starts and not starts[-1].lasts:
@@ -113,7 +118,8 @@ def _steps(power: Power, reach: int, detection: Detection) -> list[Step]:
         run = slice(first, last)
         if moving[first] and (np.abs(change[run]) > 1.3 * threshold[run] + trend[run]).any():
             least = float(threshold[run].min())
-            departed = sign[first] * (total[first : first + 2 * reach] - before[first]) > least
+            enough = max(least, 0.02 * abs(after[last - 1] - before[first]))
+            departed = sign[first] * (total[first : first + 2 * reach] - before[first]) > enough
             start = first + int(departed.argmax())
             steps.append(
                 Step(start, max(start, last - reach), float(before[first]), float(after[last - 1]), least)
@@ -155,20 +161,32 @@ def _thresholds(power: Power, level: Array, change: Array, reach: int) -> Array:
     return np.asarray(np.maximum(noise, SMALLEST_SHARE * np.maximum(load, apparent)) + 2.5 * sag * load)
 
 
-def _continues(start: Step, step: Step, total: Array, reach: int, settling: int) -> bool:
-    """Whether a step is still part of the event before it."""
+def _continues(
+    start: Step, step: Step, around: tuple[list[Step], list[Step]], total: Array, reach: int, settling: int
+) -> bool:
+    """Whether a step is still part of the event before it. ``around`` are the steps before and after both."""
     undone = start.change * step.change < 0
     if step.start - start.stop <= (2 * reach if undone else reach):
         return True
     if start.change < 0 or not start.lasts or step.start - start.start > settling:
         return False
-    plateau = total[start.stop : step.start]
-    if step.change < 0:
-        # An inrush falls back towards the old level; a switch-off reaches it.
-        return step.after - start.before > max(start.threshold, 0.02 * start.change)
-    clear = min(start.change, step.change) > CLEAR_STEP * max(start.threshold, step.threshold)
+    plateau, (earlier, later) = total[start.stop : step.start], around
     flat = len(plateau) > 3 * reach and np.ptp(plateau[len(plateau) // 2 : -2]) < 0.2 * start.change
-    return not (clear and flat and start.change > step.change / 10)
+    if step.change < 0:
+        # An inrush falls back towards the old level. A switch-off reaches it, or undoes an earlier switch-on.
+        another = flat and _balance(step, earlier) > 0
+        return not another and step.after - start.before > max(start.threshold, 0.02 * start.change)
+    clear = min(start.change, step.change) > CLEAR_STEP * max(start.threshold, step.threshold)
+    # The stages of one appliance go off together.
+    apart = _balance(min(start, step, key=lambda each: each.change), later) < 0
+    return not (flat and (apart or (clear and start.change > step.change / 10)))
+
+
+def _balance(step: Step, others: list[Step]) -> int:
+    """How many more of the others rise than fall by the size of this step."""
+    size = abs(step.change)
+    alike = (other for other in others if abs(abs(other.change) - size) < SAME_SIZE * size)
+    return sum(1 if other.change > 0 else -1 for other in alike)
 
 
 def _inrush_before(step: Step, total: Array, earliest: int) -> int:

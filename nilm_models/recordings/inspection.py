@@ -10,11 +10,12 @@ from pydantic import BaseModel
 from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
 from nilm_models.recordings.detection import Detection, Event
+from nilm_models.recordings.power import SHORT_CAPTURE
 from nilm_models.recordings.proposal import propose
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.recording import Recording
-from nilm_models.recordings.scanning import scan
+from nilm_models.recordings.scanning import Scan, scan
 
 
 class Inspection(BaseModel):
@@ -57,7 +58,7 @@ def inspect_file(
         plain = Inspection(
             format=signal.format,
             channels=signal.names,
-            sample_rate=rate,
+            sample_rate=proposal.wiring.sample_rate if proposal.wiring else rate,
             samples=signal.samples,
             notes=proposal.reasons,
             problem=proposal.problem,
@@ -72,14 +73,21 @@ def inspect_file(
         current_channels=proposal.wiring.current,
         reversed=found.recording.reversed,
         units=proposal.wiring.units,
-        mains_frequency=found.power.mains_frequency
-        if len(found.power) > 8
-        else proposal.wiring.mains_frequency,
+        mains_frequency=_frequency(found),
         voltage_rms=_rms(found.power.voltage_rms),
         current_rms=_rms(found.power.current_rms),
         active_power=float(found.power.total.mean(dtype=float)),
         events=found.events,
     )
+
+
+def _frequency(found: Scan) -> float:
+    """Over the cycles that have a voltage. A short capture has too few, and keeps its fitted frequency."""
+    volts = found.power.voltage_rms[0]
+    periods = np.diff(found.power.edges)[volts > 0.7 * volts.max()]
+    if len(periods) <= SHORT_CAPTURE:
+        return found.recording.wiring.mains_frequency
+    return float(found.power.sample_rate / periods.mean())
 
 
 def _rms(values: Array) -> float:

@@ -11,6 +11,8 @@ from nilm_models.recordings.detection import Detection, Event
 
 Direction = Literal["on", "off", "change"]
 MATCH_SECONDS = 1.0
+# A time noted from a stopwatch may be this far off, if only one event is that near.
+LOOSE_SECONDS = 3.0
 
 
 class Label(BaseModel):
@@ -47,10 +49,17 @@ def match_labels(labels: Sequence[Label], events: Sequence[Event], sample_rate: 
     if labels and not timed:
         return _of_one_appliance(labels[0], events)
     times = np.array([event.time for event in events])
+
+    def near(time: float, label: Label) -> range:
+        loose = range(*np.searchsorted(times, [time - LOOSE_SECONDS, time + LOOSE_SECONDS]))
+        if len(loose) == 1 and label.sample is None:
+            return loose
+        return range(*np.searchsorted(times, [time - MATCH_SECONDS, time + MATCH_SECONDS]))
+
     pairs = [
         (abs(times[k] - time), number, k)
         for number, (time, label) in enumerate(timed)
-        for k in range(*np.searchsorted(times, [time - MATCH_SECONDS, time + MATCH_SECONDS]))
+        for k in near(time, label)
         if label.direction in (None, "change", events[k].direction)
     ]
     named: dict[int, Event] = {}

@@ -11,10 +11,10 @@ LOWEST_HZ, HIGHEST_HZ = 45.0, 65.0
 def fit_sine(frames: Array, period: float) -> Array:
     """The complex peak amplitude, at the middle of each frame (… × samples), of the best sine plus offset."""
     angle = 2 * np.pi / period * (np.arange(frames.shape[-1]) - (frames.shape[-1] - 1) / 2)
-    basis = np.stack([np.cos(angle), -np.sin(angle)], axis=1).astype(np.float32)
+    basis = np.stack([np.cos(angle, dtype=np.float32), -np.sin(angle, dtype=np.float32)])
     # About the middle, sine and cosine are orthogonal, and only the cosine can be mistaken for an offset.
-    basis -= basis.mean(axis=0)
-    parts = frames @ (basis / (basis**2).sum(axis=0))
+    basis -= basis.mean(axis=1, keepdims=True)
+    parts = frames @ (basis.T / (basis**2).sum(axis=1))
     return np.asarray(parts[..., 0] + 1j * parts[..., 1])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from nilm_models.errors import InputError, first_few
@@ -15,6 +16,11 @@ from nilm_models.recordings.sheets import SheetRow, is_sheet, read_sheet
 from nilm_models.recordings.unpacking import Dropped
 
 PROSE = re.compile(r"(readme|licen[cs]e|notes|changelog|citation)\b.*\.txt", re.IGNORECASE)
+HOUSE_FOLDER = re.compile(
+    r"(house|home|building|site|batch|session|day)[ _-]?\d+|\d{4}[_-]\d\d[_-]?\d\d", re.IGNORECASE
+)
+# Tektronix scopes save each capture in a folder of its own, ALL0001 and so on.
+RUN_FOLDER = re.compile(r"(all|run|take|trial|capture|measurement)[ _-]?\d+", re.IGNORECASE)
 
 
 @dataclass
@@ -53,7 +59,7 @@ def plan_recordings(files: Mapping[str, Path]) -> Plan:
     by_path: dict[Path, Planned] = {}
     by_name: dict[str, Planned] = {}
     for name, path in files.items():
-        if name not in sheets and path.suffix.lower() in READERS and not PROSE.fullmatch(path.name):
+        if name not in sheets and is_readable(path):
             by_name[name] = by_path.setdefault(channel_files(path)[0], Planned(name, path))
     plan = Plan(list(by_path.values()))
     for name in sheets:
@@ -64,6 +70,10 @@ def plan_recordings(files: Mapping[str, Path]) -> Plan:
     if not sheets:
         _label_by_folder(plan)
     return plan
+
+
+def is_readable(path: Path) -> bool:
+    return path.suffix.lower() in READERS and not PROSE.fullmatch(path.name)
 
 
 def _key(name: str) -> str:
@@ -137,15 +147,24 @@ def _apply_sheet(plan: Plan, name: str, path: Path, recordings: Mapping[str, Pla
 
 
 def _label_by_folder(plan: Plan) -> None:
-    folders = [[tidy(part) for part in ("", "", *PurePosixPath(p.name).parts[:-1])] for p in plan.recordings]
-    if len({name_key(parts[-1]) for parts in folders} - {""}) < 2:
+    found = [_class_and_house(planned.name) for planned in plan.recordings]
+    classes, houses = ({name_key(pair[k]) for pair in found if pair[0]} - {""} for k in (0, 1))
+    if len(classes) < 2:
         return
-    houses = len({parts[-2] for parts in folders if parts[-1]} - {""}) > 1
     plan.notes.append(
-        "There is no label sheet, so each file's folder is its class"
-        + ", and the one above its house" * houses
+        f"There is no label sheet, so the folders give the classes ({first_few(sorted(classes))})"
+        + f" and the houses ({first_few(sorted(houses))})" * (len(houses) > 1)
         + "."
     )
-    for planned, (*_, house, label) in zip(plan.recordings, folders, strict=True):
+    for planned, (label, house) in zip(plan.recordings, found, strict=True):
         if label:
-            planned.labels.append(Label(label=label, house=house if houses and house else None))
+            planned.labels.append(Label(label=label, house=house if len(houses) > 1 and house else None))
+
+
+def _class_and_house(name: str) -> tuple[str, str]:
+    """The last folder not named as a house or a run; and the one named as a house, else the one above."""
+    # A zip of one folder repeats that folder's name.
+    folders = [folder for folder, _ in groupby(map(tidy, PurePosixPath(name).parts[:-1]))]
+    houses = list(filter(HOUSE_FOLDER.fullmatch, folders))
+    *_, above, label = "", "", *(f for f in folders if f not in houses and not RUN_FOLDER.fullmatch(f))
+    return label, "/".join(houses) or above

@@ -44,7 +44,7 @@ class Power:
         """Active power, summed over the phases."""
         return np.asarray(self.active.sum(axis=0))
 
-    @property
+    @cached_property
     def mains_frequency(self) -> float:
         return float(self.sample_rate * len(self) / (self.edges[-1] - self.edges[0]))
 
@@ -127,5 +127,5 @@ def _cycle_values(block: Array, edges: Array) -> Array:
     phases = len(block) // 2
     offsets = mean(block)
     active = mean(block[:phases] * block[phases:]) - offsets[:phases] * offsets[phases:]
-    rms = np.sqrt(np.maximum(mean(np.square(block)) - offsets**2, 0))
+    rms = np.sqrt(np.maximum(mean(np.square(block, out=block)) - offsets**2, 0))
     return np.stack([active, rms[:phases], rms[phases:]], dtype=np.float32)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel
 
+from nilm_models.recordings.channels import loudest
 from nilm_models.recordings.proposal import propose
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Proposal, Reading
@@ -46,13 +46,11 @@ def probe(path: Path | Sequence[Path], reading: Reading | None = None) -> Probe:
 
 
 def describe(signal: Signal, reading: Reading) -> Probe:
-    rate = reading.sample_rate or signal.sample_rate
     proposal = propose(signal, reading)
+    rate = proposal.wiring.sample_rate if proposal.wiring else reading.sample_rate or signal.sample_rate
     length = round(PREVIEW_SECONDS * rate) if rate and proposal.wiring else PREVIEW_POINTS
-    # Where the signals are largest, an appliance is on.
     excerpts = signal.excerpts(length, 4)
-    sizes = excerpts.std(axis=2)
-    best = int((sizes / np.maximum(sizes.max(axis=0), 1e-30)).sum(axis=1).argmax())
+    best = loudest(excerpts)
     step = -(-excerpts.shape[2] // PREVIEW_POINTS)
     channels = zip(signal.names, signal.units, excerpts[best, :, ::step].tolist(), strict=True)
     return Probe(

@@ -9,12 +9,12 @@ from nilm_models.recordings import channels
 from nilm_models.recordings.channels import MAINS_VOLTS, Survey
 from nilm_models.recordings.mains import HIGHEST_HZ, LOWEST_HZ
 from nilm_models.recordings.reading import Proposal, Question, Reading, Wiring
-from nilm_models.recordings.signal import Signal
+from nilm_models.recordings.signal import AMPS, VOLTS, Signal
 
 EXCERPTS = 6
 EXCERPT_SECONDS = 0.1
 MAX_SAMPLE_RATE = 20e6
-PREFIXES = {"mv": 1e-3, "kv": 1e3, "ma": 1e-3}
+TIME_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 def propose(signal: Signal, reading: Reading) -> Proposal:
@@ -25,9 +25,13 @@ def propose(signal: Signal, reading: Reading) -> Proposal:
     if rate is None:
         return _without_rate(signal, reading)
     if problem := _unfit(signal, rate):
-        return Proposal(reasons=reasons, problem=problem)
+        return _in_other_time_units(signal, reading) or Proposal(reasons=reasons, problem=problem)
     excerpts = signal.excerpts(round(EXCERPT_SECONDS * rate), EXCERPTS)
-    found = channels.survey(excerpts, (rate / HIGHEST_HZ, rate / LOWEST_HZ), reading.voltage)
+    periods = rate / HIGHEST_HZ, rate / LOWEST_HZ
+    # A probe behind the switch has a voltage only while the appliance is on.
+    found = channels.survey(excerpts, periods, reading.voltage) or channels.survey(
+        excerpts[[channels.loudest(excerpts)]], periods, reading.voltage
+    )
     if found is None:
         which = "The voltage channel is not" if reading.voltage else "It has no mains voltage: no channel is"
         problem = f"{which} a sine of 50 or 60 Hz at {rate:,.10g} samples a second."
@@ -37,15 +41,17 @@ def propose(signal: Signal, reading: Reading) -> Proposal:
     if proposal.problem is None:
         voltage_gain, current_gain, units = _scales(signal, found, reading, voltage[0], current[0], proposal)
         signs, auto = _polarity(found, reading, voltage, current)
+        period = channels.voltage_period(found, voltage[0])
         proposal.wiring = Wiring(
             voltage=voltage,
             current=current,
             sample_rate=rate,
-            mains_frequency=rate / channels.voltage_period(found, voltage[0]),
+            mains_frequency=rate / period,
             voltage_gain=voltage_gain,
             current_gains=(current_gain * signs).tolist(),
             units=units,
             auto_polarity=auto,
+            delay=round((reading.current_lead or 0) / 360 * period),
         )
     return proposal
 
@@ -68,6 +74,21 @@ def _unfit(signal: Signal, rate: float | None) -> str | None:
             f"Its rate is {rate:,.10g} samples a second; mains waveforms need {MIN_SAMPLES_PER_CYCLE} samples a "
             f"cycle to {MAX_SAMPLE_RATE / 1e6:g} MHz. If its times are not in seconds, give the rate (--rate)."
         )
+    return None
+
+
+def _in_other_time_units(signal: Signal, reading: Reading) -> Proposal | None:
+    """Times without a unit may be no seconds. At most one unit makes a sine 50 or 60 Hz."""
+    if signal.sample_rate and not reading.sample_rate and signal.sample_rate < MIN_SAMPLES_PER_CYCLE * 50:
+        for unit, factor in TIME_UNITS.items():
+            proposal = propose(
+                signal, reading.model_copy(update={"sample_rate": signal.sample_rate * factor})
+            )
+            if proposal.wiring:
+                proposal.reasons.insert(
+                    0, f"The times are taken as {unit}, since only then is there a mains sine."
+                )
+                return proposal
     return None
 
 
@@ -101,6 +122,8 @@ def _channels(
                 f"Other channels follow the mains too. Is {listed(current)} the current (--current-channel)?"
             )
             proposal.questions.append(Question(field="current", text=text))
+    if len(voltage) > 1 and not (reading.voltage and reading.current):
+        voltage, current = channels.paired_by_name(signal, voltage, current)
     if len(voltage) == 1:
         voltage = voltage * len(current)
     if not current or len(voltage) != len(current) or set(voltage) & set(current):
@@ -124,21 +147,13 @@ def _scales(
             )
         if of_full:
             volts, amps = volts and volts / full, amps and amps / full
-    in_counts = [bool((found.excerpts[:, channel] % 1 == 0).all()) for channel in (voltage, current)]
-    if (
-        not volts
-        and is_mains(gain := PREFIXES.get(voltage_unit, 1.0))
-        and (voltage_unit or not all(in_counts))
-    ):
+    amps = amps or AMPS.get(current_unit)
+    in_counts = [found.in_counts(channel) for channel in (voltage, current)]
+    if not volts and is_mains(gain := VOLTS.get(voltage_unit, 1.0)) and (voltage_unit or not all(in_counts)):
         volts = gain
-        if not amps and "v" not in current_unit and not in_counts[1]:
-            amps = PREFIXES.get(current_unit, 1.0)
-            unit = "amps" if amps == 1 else "milliamps"
-            proposal.reasons.append(
-                f"The voltage is at mains level, so the current is taken to be in {unit}."
-            )
-    if not amps and current_unit in ("a", "ma", "amp", "amps", "ampere", "amperes"):
-        amps = PREFIXES.get(current_unit, 1.0)
+        if not amps and not current_unit and not in_counts[1]:
+            amps = 1.0
+            proposal.reasons.append("The voltage is at mains level, so the current is taken to be in amps.")
     if volts and not is_mains(volts):
         text = f"The voltage comes to {found.level[voltage] * abs(volts):.4g} V RMS. Is its scale right?"
         proposal.questions.append(Question(field="voltage_scale", text=text))

@@ -20,6 +20,12 @@ class Reading(Config):
     sample_rate: float | None = Field(None, gt=0, le=1e12, description="Samples a second.")
     voltage_scale: Scale | None = Field(None, description="Volts for each unit in the file.")
     current_scale: Scale | None = Field(None, description="Amps for each unit in the file.")
+    current_lead: float | None = Field(
+        None,
+        ge=-45,
+        le=45,
+        description="Degrees by which the instrument makes the current lead, to be undone.",
+    )
     scales_of_full: bool | None = Field(
         None, description="Whether the scales of WAV or FLAC are for samples of ±1, and not for ADC counts."
     )
@@ -58,6 +64,8 @@ class Wiring(BaseModel):
     current_gains: list[float]
     units: Units
     auto_polarity: bool
+    #: Samples by which the current is moved later.
+    delay: int = 0
 
 
 class Proposal(BaseModel):

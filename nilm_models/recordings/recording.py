@@ -62,7 +62,7 @@ class Recording:
 
     @property
     def samples(self) -> int:
-        return self.signal.samples
+        return self.signal.samples - abs(self.wiring.delay)
 
     @property
     def sample_rate(self) -> float:
@@ -94,12 +94,14 @@ class Recording:
     def read_stacked(self, start: int, stop: int) -> Array:
         """The voltages, then the currents, in one array."""
         start = min(max(start, 0), self.samples - 1)
-        raw = self.signal.read(start, max(start + 1, min(stop, self.samples)))
-        wiring = self.wiring
+        wiring, length = self.wiring, max(1, min(stop, self.samples) - start)
+        raw = self.signal.read(start, start + length + abs(wiring.delay))
+        voltages, currents = (raw[:, max(0, shift) :][:, :length] for shift in (wiring.delay, -wiring.delay))
+        rows = [voltages[k] for k in wiring.voltage] + [currents[k] for k in wiring.current]
         gains = [wiring.voltage_gain] * len(wiring.voltage) + wiring.current_gains
-        block = np.empty((len(gains), raw.shape[1]), dtype=np.float32)
-        for row, channel, gain in zip(block, wiring.voltage + wiring.current, gains, strict=True):
-            np.multiply(raw[channel], gain, out=row)
+        block = np.empty((len(gains), length), dtype=np.float32)
+        for out, row, gain in zip(block, rows, gains, strict=True):
+            np.multiply(row, gain, out=out)
         if not -MAX_MAGNITUDE < block.min() <= block.max() < MAX_MAGNITUDE:
             sample = start + int((np.abs(block) < MAX_MAGNITUDE).all(axis=0).argmin())
             raise InputError(f"Sample {sample:,} (counted from 0) is missing, infinite or absurdly large.")
@@ -144,7 +146,7 @@ class Recording:
             "hdf5", names, [""] * len(names), len(data), lambda a, b: data[a:b].T, close=file.close
         )
         wiring.voltage, wiring.current = list(phases), [len(phases) + phase for phase in phases]
-        wiring.voltage_gain, wiring.current_gains = 1.0, [1.0] * len(phases)
+        wiring.voltage_gain, wiring.current_gains, wiring.delay = 1.0, [1.0] * len(phases), 0
         return cls(signal, wiring, Proposal(wiring=wiring))
 
 

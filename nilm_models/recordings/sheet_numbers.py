@@ -4,7 +4,8 @@ import re
 
 from nilm_models.errors import InputError
 
-DECIMALS = ("time", "time_ms", "voltage_scale", "current_scale", "sample_rate")
+TIMES = ("time", "on", "off")
+DECIMALS = (*TIMES, "time_ms", "voltage_scale", "current_scale", "sample_rate")
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 CLOCK = re.compile(r"(?:(?:1899-12-3[01] )?(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
@@ -37,12 +38,12 @@ def _whole(text: str, line: int) -> float:
 
 
 def _decimal(text: str, decimal: str | None, name: str, line: int) -> float:
-    if name == "time" and (found := CLOCK.fullmatch(text)):
+    if name in TIMES and (found := CLOCK.fullmatch(text)):
         return 3600 * float(found[1] or 0) + 60 * float(found[2]) + float(found[3].replace(",", "."))
     plain = re.sub(r"(?<=\d)[ '](?=\d{3})", "", text.replace("−", "-"))
     if EITHER_WAY.fullmatch(plain):
         # With nothing else to go by, only a point between unround digits is safe to take as a decimal one.
-        if decimal is None and ("," in plain or (plain.endswith("00") and not name.startswith("time"))):
+        if decimal is None and ("," in plain or (plain.endswith("00") and name not in (*TIMES, "time_ms"))):
             raise InputError(
                 f"Row {line}: the {name} {text!r} could have a decimal mark or a thousands separator. "
                 "Write it without a separator, or with other than three decimals."
@@ -51,6 +52,6 @@ def _decimal(text: str, decimal: str | None, name: str, line: int) -> float:
     elif "," in plain and "." in plain:
         plain = plain.replace(min(",.", key=plain.rindex), "")
     if not re.fullmatch(r"[-+]?(\d{1,15}([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?", plain):
-        hint = " of seconds from the start of the recording" if name == "time" else ""
+        hint = " of seconds from the start of the recording" if name in TIMES else ""
         raise InputError(f"Row {line}: the {name} is {text[:40]!r}, and must be a number{hint}.")
     return float(plain.replace(",", "."))

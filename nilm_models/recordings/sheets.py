@@ -16,7 +16,7 @@ from nilm_models.names import MAX_NAME_LENGTH, tidy
 from nilm_models.recordings.encoding import encoding_of
 from nilm_models.recordings.labels import Label
 from nilm_models.recordings.reading import Reading
-from nilm_models.recordings.sheet_numbers import parse_numbers
+from nilm_models.recordings.sheet_numbers import Cells, parse_numbers
 from nilm_models.recordings.timing import words
 
 MAX_SHEET_BYTES = 100 << 20
@@ -26,12 +26,14 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 HEADINGS = {
     "file": "file filename filepath path recording files recordings",
     "label": "label labels class appliancetype appliance appliancename load category type",
-    "sample": "sample sampleindex samplenumber eventsample",
-    "time": "time times timesec timeseconds seconds t eventtime onset timestamp",
-    "time_ms": "timems",
+    "sample": "sample sampleindex sampleidx samplenumber sampleno eventsample eventindex",
+    "time": "time times timesec timeseconds seconds t ts eventtime eventtimes onset onsets timestamp timestamps",
+    "time_ms": "timems tms eventtimems",
+    "on": "on ons ontime ontimes timeon start starts starttime starttimes",
+    "off": "off offs offtime offtimes timeoff end ends endtime endtimes stop stoptime",
     "direction": "direction onoff state action event",
-    "house": "house houseid site batch home building campaign session location",
-    "device": "device deviceid unit instance",
+    "house": "house houseid houseno housenumber site siteid batch home building campaign session location",
+    "device": "device deviceid deviceno applianceid unit instance",
     "voltage_scale": "voltagescale vscale voltagefactor voltagegain voltagemultiplier",
     "current_scale": "currentscale iscale currentfactor currentgain currentmultiplier",
     "sample_rate": "samplerate sampleratehz samplingrate samplingratehz rate ratehz fs",
@@ -84,10 +86,30 @@ def read_sheet(path: Path) -> Sheet:
         }
         for name, k in columns.items()
     }
+    cells = {name: column for name, column in cells.items() if _is_meant(name, header[columns[name]], cells)}
     numbers = parse_numbers(cells, exact=path.suffix.lower() == ".xlsx")
-    rows = [_row(line, cells, numbers) for line, _ in body]
-    unused = [name for k, name in enumerate(header) if name and k not in columns.values()]
+    rows = [row for line, _ in body for row in _switchings(_row(line, cells, numbers), numbers)]
+    unused = [name for k, name in enumerate(header) if name and k not in map(columns.get, cells)]
     return Sheet(rows=rows, notes=[f"These columns are not used: {first_few(unused)}."] if unused else [])
+
+
+def _is_meant(name: str, heading: str, cells: Cells) -> bool:
+    """A 'state' may be 'high' or 'low', and a 'start' without an end is that of the recording."""
+    if name == "direction" and heading.casefold() != name:
+        known = [_choice_key(text) in DIRECTIONS for text in cells[name].values()]
+        return 2 * sum(known) >= len(known)
+    if name in ("on", "off"):
+        return {"on", "off"} <= cells.keys() and not {"time", "time_ms", "sample"} & cells.keys()
+    return True
+
+
+def _switchings(row: SheetRow, numbers: dict[str, dict[int, float]]) -> list[SheetRow]:
+    """A row with the times of both a switch-on and a switch-off is two."""
+    times = {way: numbers[way][row.line] for way in ("on", "off") if row.line in numbers.get(way, ())}
+    if row.label is None or not times:
+        return [row]
+    labels = (row.label.model_copy(update={"time": time, "direction": way}) for way, time in times.items())
+    return [row.model_copy(update={"label": label}) for label in labels]
 
 
 def is_sheet(path: Path, file_names: set[str]) -> bool:
@@ -191,7 +213,11 @@ def _row(line: int, cells: dict[str, dict[int, str]], numbers: dict[str, dict[in
 def _choice(line: int, text: dict[str, str], name: str, choices: dict[str, str]) -> str | None:
     if name not in text:
         return None
-    if (key := re.sub(r"^(switch|turn)(ed)?[ _-]?|^\+", "", text[name].casefold())) not in choices:
+    if (key := _choice_key(text[name])) not in choices:
         allowed = first_few(dict.fromkeys(choices.values()))
         raise InputError(f"Row {line}: the {name} is {text[name][:40]!r}, and must be one of {allowed}.")
     return choices[key]
+
+
+def _choice_key(text: str) -> str:
+    return re.sub(r"^(switch|turn)(ed)?[ _-]?|^\+", "", text.casefold())

@@ -1,5 +1,6 @@
 """A file's channels as they were saved, before anything is known of what they measure."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +12,9 @@ from nilm_models.event_checks import MAX_MAGNITUDE
 
 MAX_CHANNELS = 64
 MAX_SAMPLES = 20_000_000_000
-BLOCK_SAMPLES = 1 << 18
+BLOCK_SAMPLES = 1 << 17
+VOLTS = {"v": 1.0, "volt": 1.0, "volts": 1.0, "mv": 1e-3, "kv": 1e3}
+AMPS = dict.fromkeys(("a", "amp", "amps", "ampere", "amperes"), 1.0) | {"ma": 1e-3, "ka": 1e3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,12 @@ class Signal:
         excerpts = np.stack([self.read(start, start + length) for start in starts.tolist()], dtype=np.float32)
         # Missing and absurd values are reported, with their place, when the whole file is read.
         return np.where(np.abs(excerpts) < MAX_MAGNITUDE, excerpts, 0)
+
+
+def unit_in(name: str) -> str:
+    """The unit that ends a name such as ``I [mA]`` or ``voltage_V``, if one does."""
+    found = re.search(r"[(\[_/ ]\s*([a-z]+)\s*[)\]]?$", name, re.IGNORECASE)
+    return found[1] if found and found[1].casefold() in VOLTS | AMPS else ""
 
 
 def side_by_side(signals: Sequence[Signal], names: Sequence[str]) -> Signal:

@@ -29,4 +29,4 @@ def test_convert_writes_an_event_set_and_says_what_it_chose(tmp_path):
     write_switched(tmp_path / "data/Iron/b.csv", size=4)
     done = nilm_arena("convert", tmp_path / "data", tmp_path / "out.npz")
     assert EventSet.load(tmp_path / "out.npz").classes == ["Fan", "Iron"]
-    assert "each file's folder is its class" in done.stderr
+    assert "the folders give the classes" in done.stderr

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
-from nilm_models.recordings.signal import Signal, side_by_side
+from nilm_models.recordings.signal import Signal, side_by_side, unit_in
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm")
 READERS = {
@@ -23,26 +23,39 @@ READERS = {
     ".parquet": ("containers", "open_parquet"),
     ".tdms": ("containers", "open_tdms"),
 }
-CHANNEL_IN_NAME = re.compile(r"(?<=ch)[1-8](?=\.\w+$)", re.IGNORECASE)
+CHANNEL_IN_NAME = re.compile(r"(?:CH|Ch|(?<![a-z])ch)[1-8]$|(?i:voltage|current)")
 
 
 def open_signal(paths: Path | Sequence[Path]) -> Signal:
     """The channels of a file, or of several that hold one each. The caller closes it.
 
-    A one-channel ``…CH1.csv`` brings the ``…CH2.csv`` beside it along. Errors leave naming the file to the caller.
+    A file brings its `channel_files` along. Errors leave naming the file to the caller.
     """
-    if isinstance(paths, Path):
-        signal = _open(paths)
-        if len(signal.names) > 1 or len(files := channel_files(paths)) == 1:
-            return signal
-        return side_by_side([signal if f == paths else _open(f) for f in files], [f.stem[-3:] for f in files])
-    return side_by_side([_open(path) for path in paths], [path.stem for path in paths])
+    files = channel_files(paths) if isinstance(paths, Path) else paths
+    if len(files) == 1:
+        return _open(files[0])
+    parts = ((CHANNEL_IN_NAME.findall(path.stem) or [path.stem])[-1] for path in files)
+    return side_by_side([_open(path) for path in files], list(parts))
 
 
 def channel_files(path: Path) -> list[Path]:
-    """This file and those beside it whose names differ only in the number of a channel."""
-    names = dict.fromkeys(CHANNEL_IN_NAME.sub(str(number), path.name) for number in range(1, 9))
-    return [path.with_name(name) for name in names if path.with_name(name).is_file()]
+    """This file or, if it holds one channel, all of ``…CH1``, ``…CH2`` or ``…voltage``, ``…current`` beside it."""
+    if not (found := list(CHANNEL_IN_NAME.finditer(path.stem))):
+        return [path]
+    part, (start, stop) = found[-1][0], found[-1].span()
+    if part[-1].isdigit():
+        others = [f"{part[:-1]}{number}" for number in range(1, 9)]
+    else:
+        case = str.upper if part.isupper() else str.title if part.istitle() else str.lower
+        others = [case("voltage"), case("current")]
+    names = (path.name[:start] + other + path.name[stop:] for other in others)
+    files = [path.with_name(name) for name in names if path.with_name(name).is_file()]
+    if len(files) > 1 and path in files:
+        # A damaged file stands alone, and is reported when its turn comes.
+        with suppress(InputError), closing(_open(path)) as signal:
+            if len(signal.names) == 1:
+                return files
+    return [path]
 
 
 def _open(path: Path) -> Signal:
@@ -62,7 +75,8 @@ def _open(path: Path) -> Signal:
             raise InputError(f"It is cut short after sample {start:,} of {signal.samples:,}.")
         return block
 
-    return replace(signal, read=read)
+    units = [unit or unit_in(name) for name, unit in zip(signal.names, signal.units, strict=True)]
+    return replace(signal, read=read, units=units)
 
 
 @contextmanager

@@ -20,7 +20,8 @@ def open_audio(path: Path) -> Signal:
         if file.tell() != start:
             file.seek(start)
         frames = file.read(stop - start, dtype="float32", always_2d=True)
-        return np.multiply(frames.T, np.float32(full_scale or 1), order="C")
+        frames *= full_scale or 1
+        return np.asarray(frames.T)
 
     return Signal(
         format=file.format.lower(),

@@ -28,7 +28,9 @@ class Column:
 
 def _signal(kind: str, columns: list[Column], settings: Settings) -> Signal:
     """The longest columns are the waveform; those among them that count time give its rate."""
-    samples = max((column.samples for column in columns), default=0)
+    # A logger that is stopped may have written a little more of one channel than of another.
+    longest = max((column.samples for column in columns), default=0)
+    samples = min((column.samples for column in columns if column.samples >= 0.99 * longest), default=0)
     channels, clocks = [], []
     for column in columns:
         if column.samples < samples:
@@ -50,10 +52,11 @@ def _signal(kind: str, columns: list[Column], settings: Settings) -> Signal:
     )
 
 
-def _columns(name: str, shape: tuple[int, ...], take: Callable[[Any], Array], unit: str = "") -> list[Column]:
-    """The channels of an array, whose longer axis is time."""
+def _columns(name: str, shape: tuple[int, ...], take: Callable[[Any], Array], unit: Any = "") -> list[Column]:
+    """The channels of an array, whose longer axis is time. ``unit`` is for all, or a list with one for each."""
+    units = [str(_plain(each)) for each in np.ravel(unit)[:MAX_CHANNELS]] or [""]
     if len(shape) == 1:
-        return [Column(name, shape[0], lambda start, stop: take(slice(start, stop)), unit)]
+        return [Column(name, shape[0], lambda start, stop: take(slice(start, stop)), units[0])]
     if len(shape) != 2 or (count := min(shape)) > MAX_CHANNELS:
         return []
 
@@ -61,12 +64,12 @@ def _columns(name: str, shape: tuple[int, ...], take: Callable[[Any], Array], un
         def read(start: int, stop: int) -> Array:
             return take((slice(start, stop), k) if shape[0] > count else (k, slice(start, stop)))
 
-        return Column(name if count == 1 else f"{name}[{k}]", max(shape), read, unit)
+        return Column(name if count == 1 else f"{name}[{k}]", max(shape), read, units[k % len(units)])
 
     return [column(k) for k in range(count)]
 
 
-def _of_arrays(kind: str, arrays: Mapping[str, Any], settings: Settings, units: Mapping[str, str]) -> Signal:
+def _of_arrays(kind: str, arrays: Mapping[str, Any], settings: Settings, units: Mapping[str, Any]) -> Signal:
     columns = []
     for name, array in arrays.items():
         if array.dtype.names:
@@ -93,8 +96,7 @@ def open_hdf5(path: Path) -> Signal:
     settings = [(key, _plain(value)) for key, value in file.attrs.items()]
 
     def visit(name: str, item: Any) -> None:
-        attributes = {key: _plain(value) for key, value in item.attrs.items()}
-        settings.extend(attributes.items())
+        settings.extend((key, _plain(value)) for key, value in item.attrs.items())
         if isinstance(item, h5py.Dataset):
             if item.external or item.is_virtual:
                 raise InputError(
@@ -102,7 +104,7 @@ def open_hdf5(path: Path) -> Signal:
                 )
             if item.size and item.size * item.dtype.itemsize > 10_000 * path.stat().st_size:
                 raise InputError(f"Its dataset {name!r} claims far more samples than the file holds.")
-            arrays[name], units[name] = item, str(attributes.get("units", attributes.get("unit", "")))
+            arrays[name], units[name] = item, item.attrs.get("units", item.attrs.get("unit", ""))
 
     # This visits hard links only, so a soft or external link cannot lead out of the file.
     file.visititems(visit)
@@ -181,8 +183,9 @@ def open_tdms(path: Path) -> Signal:
     for group in file.groups():
         for channel in group.channels():
             if channel.dtype.kind in "fiu":
-                unit = str(channel.properties.get("unit_string", ""))
-                columns += _columns(channel.name, (len(channel),), channel.__getitem__, unit)
+                name = f"{group.name}/{channel.name}" if len(file.groups()) > 1 else channel.name
+                unit = channel.properties.get("unit_string", "")
+                columns += _columns(name, (len(channel),), channel.__getitem__, unit)
                 settings.append((len(channel), [*channel.properties.items(), *group.properties.items()]))
     longest = max(settings, key=lambda pair: pair[0], default=(0, []))[1]
     return replace(_signal("tdms", columns, [*longest, *file.properties.items()]), close=file.close)

@@ -1,5 +1,6 @@
 """Delimited text, LabVIEW's included. It is parsed once, in pieces, into a temporary file of floats."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -29,8 +30,8 @@ def open_text(path: Path) -> Signal:
         layout = find_layout(lines)
         if len(layout.columns) > MAX_CHANNELS:
             raise InputError(f"It has more than {MAX_CHANNELS} columns. Save one column a channel.")
-        # Decoding costs a third as much as parsing, and ASCII with line feeds needs none.
-        plain = encoding == "ascii" and file.newlines in ("\n", "\r\n")
+        # Decoding costs a third as much as parsing, and UTF-8 with line feeds needs none.
+        plain = encoding == "utf_8_sig" and file.newlines in ("\n", "\r\n")
     with path.open("rb") if plain else path.open(encoding=encoding, errors="replace") as body:
         segmented = lines[0].startswith("LabVIEW Measurement")
         return _spooled(_tables(_pieces(body, layout.skip), layout, segmented), layout)
@@ -48,7 +49,7 @@ def _pieces(file: IO[Any], skip: int) -> Iterator[bytes]:
     for _ in range(skip):
         file.readline()
     while piece := _piece(file, PIECE_CHARACTERS):
-        yield piece if isinstance(piece, bytes) else piece.encode()
+        yield piece.removeprefix(BOM_UTF8) if isinstance(piece, bytes) else piece.encode()
 
 
 def _spooled(tables: Iterator[list[Array]], layout: Layout) -> Signal:

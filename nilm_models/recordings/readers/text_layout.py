@@ -8,27 +8,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from nilm_models.errors import InputError
+from nilm_models.recordings.signal import AMPS, VOLTS
 from nilm_models.recordings.timing import SECONDS, words
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'  \u00a0\u202f]\d{3})+([.,]\d+)?")
 TIME_OF_DAY = r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)"
-UNITS = {
-    "v",
-    "mv",
-    "kv",
-    "volt",
-    "volts",
-    "a",
-    "ma",
-    "amp",
-    "amps",
-    "ampere",
-    "amperes",
-    "sequence",
-    *SECONDS,
-}
+UNITS = {"sequence", *VOLTS, *AMPS, *SECONDS}
 SAMPLED_ROWS = 24
 
 Row = list[str]
@@ -148,11 +135,7 @@ def _header(preamble: list[str], separator: str, columns: tuple[int, ...]) -> tu
             names = cells
             break
         units = cells
-    if not any(names):
-        names = units
-    bracketed = (re.search(r"[(\[_/ ]\s*(\w+)\s*[)\]]?$", name) for name in names)
-    named = [found[1] if found and found[1].casefold() in UNITS else "" for found in bracketed]
-    return names, [unit.strip("()[] ") or other for unit, other in zip(units, named, strict=True)]
+    return names if any(names) else units, [unit.strip("()[] ") for unit in units]
 
 
 def _settings(preamble: list[str], separator: str) -> Iterator[tuple[str, object]]:

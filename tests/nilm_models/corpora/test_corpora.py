@@ -1,5 +1,6 @@
 """Each importer meets its corpus's real metadata, with simulated waveforms in the published layout."""
 
+import json
 import shutil
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_the_parts_of_plaid_2018_keep_their_own_numbering(tmp_path):
 
 def test_cooll_is_scaled_and_a_dead_voltage_dropped(tmp_path):
     with_metadata(tmp_path, "cooll/scaleFactors.txt", "cooll/appliances_and_action_delays.txt")
-    volts, amps = switched(10_000, seconds=6, off=5)
+    volts, amps = switched(10_000, seconds=6, on=0.5, off=5)
     for number, alive in ((1, 1), (141, 0)):
         write_flac(tmp_path / f"current/scenarioC1_{number}.flac", 10_000, amps / 22.171)
         write_flac(tmp_path / f"voltage/scenarioV1_{number}.flac", 10_000, alive * volts / 337.1602)
@@ -76,8 +77,8 @@ def test_lilacd_takes_the_order_from_the_name_and_reports_a_wrong_count(tmp_path
     rows = zip(
         ["U1", "U2", "U3", "I1", "I2", "I3"], np.vstack([volts, first + second], dtype="f4"), strict=True
     )
-    (tmp_path / "Double").mkdir()
-    with TdmsWriter(path := tmp_path / "Double/Halogen_Kettle_2121.tdms") as writer:
+    (tmp_path / "7").mkdir()
+    with TdmsWriter(path := tmp_path / "7/Halogen_Kettle_2121.tdms") as writer:
         writer.write_segment([ChannelObject("data", *row) for row in rows])
     path.with_name("Kettle_Bulb_RC106_123.tdms").symlink_to(path)
     imported = import_data(tmp_path)
@@ -91,8 +92,10 @@ def test_ukdale_labels_only_what_one_submeter_explains(tmp_path):
     began, (volts, amps) = 1_400_000_000, switched(16_000, seconds=40, on=10, size=6)
     amps += switched(16_000, seconds=40, on=30)[1]
     path = tmp_path / f"house_2/2014/wk20/vi-{began}_500000.flac"
-    write_flac(path, 16_000, volts / (2e-7 * 2**31), amps / (5e-8 * 2**31))
-    calibration = "[Calibration]\nvolts_per_adc_step = 2e-07\namps_per_adc_step = 5e-08\n"
+    write_flac(path, 16_000, volts / (2e-7 * 2**31), np.roll(amps, -2) / (5e-8 * 2**31))
+    calibration = (
+        "[Calibration]\nvolts_per_adc_step = 2e-07\namps_per_adc_step = 5e-08\nphase_difference = 2.25\n"
+    )
     (tmp_path / "calibration_house_2.cfg").write_text(calibration)
     (tmp_path / "house_2/labels.dat").write_text("1 aggregate\n2 laptop\n8 kettle\n")
     for channel, watts in ((1, 1800), (2, 0), (8, 1800)):
@@ -116,3 +119,25 @@ def test_a_folder_of_cut_arrays_is_an_event_set(tmp_path):
     events = load_data(tmp_path)
     assert (events.cycles.sample_rate, events.columns["direction"].tolist()) == (50_000, ["on", "off"])
     assert_is_the_load(events.cycles)
+
+
+def test_a_labs_own_tdms_is_not_taken_for_lilacd(tmp_path):
+    (volts,), (amps,) = switched()
+    (tmp_path / "Single").mkdir()
+    with TdmsWriter(tmp_path / "Single/Kettle.tdms") as writer:
+        pairs = (("U", volts), ("I", amps))
+        writer.write_segment([ChannelObject("data", *pair, {"wf_increment": 0.0005}) for pair in pairs])
+    (tmp_path / "labels.csv").write_text("file,label\nKettle.tdms,Kettle\n")
+    assert_is_the_load(load_data(tmp_path).cycles)
+
+
+def test_the_oldest_plaid_metadata_has_the_type_beside_the_appliance(tmp_path):
+    meta = {
+        "type": "Fan",
+        "appliance": {"brand": ""},
+        "location": "house1",
+        "header": {"collection_time": "2013"},
+    }
+    (tmp_path / "meta1.json").write_text(json.dumps([{"id": "1", "meta": meta}]))
+    write_plaid(tmp_path / "CSV/1.csv")
+    assert load_data(tmp_path).label.tolist() == ["Fan"]

@@ -81,3 +81,54 @@ def test_a_capture_that_opens_in_the_inrush_gives_the_running_cycle(tmp_path):
     write_csv(tmp_path / "a.csv", voltage=volts, current=running + inrush)
     (tmp_path / "labels.csv").write_text("file,label\na.csv,Fridge\n")
     assert_is_the_load(load_data(tmp_path).cycles)
+
+
+def test_files_that_only_sound_like_channels_stay_apart(tmp_path):
+    for name, size in (("A/batch1", 1), ("A/batch2", 2), ("B/socket_ch1", 3), ("B/socket_ch2", 4)):
+        write_switched(tmp_path / f"{name}.csv", size=size)
+    amps = load_data(tmp_path).cycles.current.std(axis=(1, 2))
+    assert amps / amps[0] == pytest.approx([1, 2, 3, 4], rel=0.01)
+
+
+def test_voltage_and_current_may_be_files_of_their_own(tmp_path):
+    for kind, values in zip(("Voltage", "Current"), switched(), strict=True):
+        write_csv(tmp_path / f"fan_{kind}_1.csv", value=values)
+    (tmp_path / "labels.csv").write_text("file,label\nfan_Current_1.csv,Fan\n")
+    assert_is_the_load(load_data(tmp_path).cycles)
+
+
+@pytest.mark.parametrize(
+    ("folders", "houses"),
+    [
+        (("Fan/house1", "Lamp/house2"), ["house1", "house2"]),
+        (("Oslo/Fan", "Rome/Lamp"), ["Oslo", "Rome"]),
+        (("Fan/ALL0001", "Lamp/ALL0002"), []),
+        (("Fan/Fan", "Lamp/Lamp"), []),
+    ],
+)
+def test_folders_of_houses_and_runs_are_not_classes(tmp_path, folders, houses):
+    for folder in folders:
+        write_switched(tmp_path / folder / "a.csv")
+    events = load_data(tmp_path)
+    assert (events.label.tolist(), list(events.columns.get("house", []))) == (["Fan", "Lamp"], houses)
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [("a.csv,Lamp,17", "Nothing switches"), ("a.csv,Lamp,9\na.csv,Oven,9.01", "same moment")],
+)
+def test_a_late_label_finds_its_event_and_one_without_a_cycle_is_left_out(tmp_path, rows, reason):
+    write_switched(tmp_path / "a.csv", seconds=20, on=2, off=9)
+    (tmp_path / "labels.csv").write_text(f"file,label,time\na.csv,Fan,3.5\n{rows}\n")
+    imported = import_data(tmp_path)
+    assert imported.events.label.tolist() == ["Fan"]
+    assert reason in imported.dropped[-1].reason
+    assert_is_the_load(imported.events.cycles)
+
+
+def test_an_earlier_output_does_not_stand_in_for_the_recordings(tmp_path):
+    write_switched(tmp_path / "a.csv")
+    (sheet := tmp_path / "labels.csv").write_text("file,label\na.csv,Fan\n")
+    load_data(tmp_path).save(tmp_path / "out.npz")
+    sheet.write_text("file,label\na.csv,Lamp\n")
+    assert load_data(tmp_path).label.tolist() == ["Lamp"]

@@ -50,3 +50,21 @@ def test_a_capture_of_one_cycle_is_enough(tmp_path):
     volts, amps = switched(seconds=0.0205, on=0)
     found = inspect_file(write_csv(tmp_path / "a.csv", a=volts, b=amps))
     assert (found.mains_frequency, found.voltage_rms) == pytest.approx((50, 230), rel=0.01)
+
+
+@pytest.mark.parametrize(("currents", "pairs"), [("312", ([0, 1, 2], [4, 5, 3])), ("2", ([1], [3]))])
+def test_phases_are_paired_by_their_names(tmp_path, currents, pairs):
+    volts, amps = switched(phases=3)
+    columns = {f"U{k + 1}": volts[k] for k in range(3)} | {f"I{k} [A]": amps[int(k) - 1] for k in currents}
+    wiring = probe(write_csv(tmp_path / "a.csv", **columns)).proposal.wiring
+    assert (wiring.voltage, wiring.current) == pairs
+
+
+def test_counts_that_happen_to_be_at_mains_level_decide_nothing(tmp_path):
+    found = probe(write_csv(tmp_path / "a.csv", x=np.round(1.5 * VOLTS), y=np.round(VOLTS)))
+    assert "voltage" in [question.field for question in found.proposal.questions]
+
+
+@pytest.mark.parametrize("rate", [2, 0.002])
+def test_times_without_a_unit_take_the_one_that_gives_mains(tmp_path, rate):
+    assert inspect_file(write_csv(tmp_path / "a.csv", rate=rate, v=VOLTS, i=AMPS)).sample_rate == 2000

@@ -149,3 +149,15 @@ def test_hdf5_never_reads_other_files(tmp_path):
     for name, message in (("link", "no waveform"), ("stored", "other files"), ("virtual", "other files")):
         with pytest.raises(InputError, match=message):
             probe(tmp_path / f"{name}.h5")
+
+
+def test_a_current_keeps_its_unit_and_its_own_voltage(tmp_path):
+    with h5py.File(path := tmp_path / "runs.h5", "w") as file:
+        file.attrs["fs"] = 2000
+        file["a/current"], file["a/voltage"] = np.roll(AMPS, 9), 0.99 * np.roll(VOLTS, 9)
+        file["b/current_mA"], file["b/voltage"] = 1000 * AMPS, np.r_[VOLTS, 0]
+    assert_reads_clean(path)
+    with h5py.File(path, "w") as file:
+        file["data"] = np.c_[VOLTS / 1000, AMPS / 1000]
+        file["data"].attrs.update(units=["kV", "kA"], fs=2000)
+    assert_reads_clean(path)

@@ -90,3 +90,39 @@ def test_an_hour_at_16_khz_is_imported_in_little_memory(tmp_path):
     (tmp_path / "hour.wav").unlink()
     assert events == 120
     assert kilobytes < 400_000
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [[(1, 7, 1), (6, 9, 5)], [(1, 6, 0.3), (2, 9, 5)]],
+    ids=["a switch-off after a switch-on", "a large load after a small one"],
+)
+def test_appliances_that_switch_a_second_apart_are_told_apart(runs):
+    amps = sum(switched(seconds=11, on=on, off=off, size=size)[1] for on, off, size in runs)
+    found = scan(Recording.from_arrays(switched(seconds=11)[0], amps, 2000))
+    truth = sorted((time, size) for *times, size in runs for time in times)
+    assert [round(event.time, 1) for event in found.events] == [time for time, _ in truth]
+    for event, (_, size) in zip(found.events, truth, strict=True):
+        assert_is_the_load(found.activation(event).cycles(), size)
+
+
+def test_a_voltage_probe_behind_the_switch_gives_the_full_voltage():
+    volts, amps = switched(seconds=5, on=3)
+    volts[:, :6000] = np.random.default_rng(0).normal(0, 0.1, 6000)
+    found = scan(Recording.from_arrays(volts, amps, 2000))
+    cycles = found.activation(found.events[0]).cycles()
+    assert cycles.voltage.std() == pytest.approx(230, rel=0.01)
+    assert_is_the_load(cycles)
+
+
+def test_a_step_in_noiseless_counts_is_on_time():
+    volts, amps = switched(4000, seconds=4, off=3)
+    found = scan(Recording.from_arrays(volts, np.trunc(10 * amps), 4000))
+    assert [round(event.time, 1) for event in found.events] == [1, 3]
+
+
+def test_a_motor_that_is_still_settling_stays_out_of_the_next_cycle():
+    (volts, motor), (_, lamp) = switched(seconds=5, size=3), switched(seconds=5, on=2)
+    inrush = 1 + 6 * np.exp(-np.abs(np.arange(10_000) - 2000) / 240)
+    found = scan(Recording.from_arrays(volts, motor * inrush + lamp, 2000))
+    assert_is_the_load(activation_at(found.recording, found.power, 2, [1]).cycles(), tolerance=0.05)

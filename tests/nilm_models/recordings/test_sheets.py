@@ -74,3 +74,10 @@ def test_labels_take_the_nearest_event_and_the_rest_stay_apart():
 def test_steps_of_a_running_appliance_are_changes():
     marks = match_labels([Label(label="Oven")], steps(50, 900, -900, -48, 50), 1000)
     assert [mark.direction for mark in marks] == ["on", "change", "change", "off", "on"]
+
+
+def test_a_row_may_give_both_switchings_and_a_state_that_is_no_direction(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("file,label,Start (s),End (s),state\na,Fan,1.5,4,high\n")
+    sheet = read_sheet(path)
+    assert [(row.label.time, row.label.direction) for row in sheet.rows] == [(1.5, "on"), (4, "off")]
+    assert "'state'" in sheet.notes[0]

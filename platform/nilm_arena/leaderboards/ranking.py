@@ -85,7 +85,7 @@ class Leaderboard:
 
     def _ranks(self, scores: list[Score]) -> dict[int, int]:
         """One more than the number of better scores on the same board."""
-        ranks = {}
+        ranks: dict[int, int] = {}
         for board in {score.board for score in scores}:
             own = [score for score in scores if score.board == board]
             rivals = self._part.filter(board=board, standing__gte=min(score.standing for score in own))

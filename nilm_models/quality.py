@@ -12,7 +12,9 @@ from nilm_models.cycles import Array
 from nilm_models.errors import first_few
 from nilm_models.events import EventSet
 
-Kind = Literal["balance", "duplicates", "clipping", "dead-channel", "odd-voltage", "negative-power", "label"]
+Kind = Literal[
+    "balance", "duplicates", "clipping", "dead-channel", "odd-voltage", "negative-power", "label", "dropped"
+]
 
 FEW_EVENTS = 5
 # 110 to 130 V on 120 V mains.

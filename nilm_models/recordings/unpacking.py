@@ -1,6 +1,5 @@
 """Listing an upload's files, with its zips unpacked where they can do no harm."""
 
-import lzma
 import shutil
 import stat
 import unicodedata
@@ -13,12 +12,13 @@ from tempfile import mkdtemp
 from pydantic import BaseModel
 
 from nilm_models.errors import InputError
+from nilm_models.zips import open_zip
 
 MAX_UNPACKED_BYTES = 200 << 30
 MAX_FILES = 200_000
 MAX_ZIP_NESTING = 3
 MAX_FOLDER_DEPTH = 32
-DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError, OSError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
 class Dropped(BaseModel):
@@ -86,7 +86,9 @@ def _unzip(
     if depth > MAX_ZIP_NESTING:
         raise InputError(f"It nests zips more than {MAX_ZIP_NESTING} deep, which is the limit.")
     try:
-        archive = zipfile.ZipFile(path)
+        archive = open_zip(path)
+    except InputError:
+        raise
     except DAMAGE as error:
         raise InputError(f"It is damaged, cut short or not a zip ({error}).") from error
     with archive:

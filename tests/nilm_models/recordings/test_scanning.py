@@ -75,6 +75,7 @@ def test_a_stored_recording_gives_the_cycle_at_a_time_set_by_hand():
         activation_at(recording, power, 4)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux to read the peak memory")
 def test_an_hour_at_16_khz_is_imported_in_little_memory(tmp_path):
     minute = np.vstack(switched(16_000, seconds=60, on=20, off=40)).T / [400, 10]
     with soundfile.SoundFile(tmp_path / "hour.wav", "w", 16_000, 2, "PCM_16") as file:

@@ -22,9 +22,7 @@ def open_zip(source: Source) -> zipfile.ZipFile:
     if any(each.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA) for each in members):
         problem = "It is packed with bzip2 or LZMA. Pack it with the usual method, Deflate."
     elif unpacked > max(ANY_RATIO_UP_TO_BYTES, MAX_RATIO * packed):
-        problem = (
-            f"It unpacks to {unpacked >> 20:,} MiB, over {MAX_RATIO} times its size, as no measurement does."
-        )
+        problem = f"It unpacks to {unpacked >> 20:,} MiB, past the limit of {MAX_RATIO} times its size."
     else:
         return archive
     archive.close()

@@ -65,7 +65,8 @@ def identify(
     pairs = pair_events(events, currents, stretches.level)
     _share_names(events, pairs)
     timeline = spells_of(events, pairs, stretches)
-    units = recording.wiring.units
+    wiring, units = recording.wiring, recording.wiring.units
+    rates = f"At {wiring.sample_rate:,.6g} samples a second, the mains is {wiring.mains_frequency:.1f} Hz."
     return Identified(
         duration=recording.duration,
         units=units,
@@ -77,7 +78,7 @@ def identify(
         timeline=timeline,
         energy=energy_of(timeline, stretches),
         outline=_outline(found),
-        notes=found.reasons,
+        notes=[*found.reasons, rates],
         warnings=suitability.doubts(model, found),
     )
 

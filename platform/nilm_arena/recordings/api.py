@@ -110,12 +110,6 @@ class Drafts(RetrieveModelMixin, InDraft):
         editing.rename_classes(self.draft, **validated(serializers.RenameSerializer, request.data))
         return Response(self.get_serializer(self.draft).data)
 
-    @starts_task
-    @action(["POST"], detail=True, url_path="undo-renames")
-    def undo_renames(self, request: Request, **_: Any) -> Response:
-        """Import again, with the classes as the files name them. Edited recordings keep their labels."""
-        return _task(editing.undo_renames(self.draft))
-
     @extend_schema(request=serializers.FileLabelSerializer)
     @action(["POST"], detail=True)
     def label(self, request: Request, **_: Any) -> Response:

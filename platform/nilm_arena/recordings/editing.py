@@ -75,13 +75,6 @@ def rename_classes(draft: Draft, rename: Mapping[str, str]) -> None:
 
 
 @transaction.atomic
-def undo_renames(draft: Draft) -> Task:
-    """Import again under the files' own class names, which is the only way to part merged classes."""
-    change_reading(draft, renames={})
-    return start(draft, "import")
-
-
-@transaction.atomic
 def label_files(draft: Draft, recordings: Sequence[int], **names: str) -> None:
     """Say that each recording is of one appliance. Without a label, only set its events' house or device."""
     draft.dataset.lock()

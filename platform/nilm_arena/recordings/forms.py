@@ -54,7 +54,9 @@ class ChannelsField(forms.MultiValueField):
         self.proposed = proposed + [NO_CHANNEL] * (PHASES - len(proposed))
         fields = []
         for phase, channel in enumerate(self.proposed[: PHASES if len(names) > PHASES else 1]):
-            unset = f"As proposed: {names[channel]}" if channel != NO_CHANNEL else "–"
+            unset = f"Phase {phase + 1}, if any" if phase else "As proposed"
+            if channel != NO_CHANNEL:
+                unset = f"{names[channel]} (proposed)"
             choices = [("", unset), *enumerate(names), *[(NO_CHANNEL, "No such phase")] * (phase > 0)]
             widget = forms.Select({"aria-label": f"{label}, phase {phase + 1}"})
             fields.append(forms.TypedChoiceField(coerce=int, choices=choices, required=False, widget=widget))

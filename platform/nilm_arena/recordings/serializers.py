@@ -75,10 +75,18 @@ class DraftClassSerializer(serializers.Serializer):
 class DraftChangeSerializer(serializers.ModelSerializer):
     reading = config_field(Reading)
     detection = config_field(Detection)
+    renames = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Empty it to undo all renaming and merging."
+    )
 
     class Meta:
         model = Draft
-        fields = ["reading", "detection", "keep_changes"]
+        fields = ["reading", "detection", "keep_changes", "renames"]
+
+    def validate_renames(self, renames: dict[str, str]) -> dict[str, str]:
+        if renames:
+            raise serializers.ValidationError("It can only be emptied here. Rename classes at rename/.")
+        return renames
 
 
 class DraftSerializer(DraftChangeSerializer):

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -17,7 +18,7 @@ from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import State
 from nilm_arena.recordings import editing, forms, importing
 from nilm_arena.recordings.access import allowed_draft
-from nilm_arena.recordings.models import Draft, Task
+from nilm_arena.recordings.models import Draft, Group, Task
 from nilm_arena.recordings.progress import progress_of_task
 from nilm_arena.recordings.serializers import DraftEventSerializer
 from nilm_arena.views import page_of
@@ -36,11 +37,13 @@ def _render(request: HttpRequest, name: str, draft: Draft, **context: Any) -> Ht
     return render(request, f"recordings/{name}.html", context)
 
 
-def _problems(draft: Draft) -> dict[str, Any]:
-    unread = draft.recordings.exclude(problem="").values_list("name", "problem")
+def _remarks(draft: Draft, explained: Sequence[Group] = ()) -> dict[str, Any]:
+    """What was chosen, and the files that are left out, but for those of groups that the page has ``explained``."""
+    unread = draft.recordings.exclude(problem="").exclude(group__in=explained).values_list("name", "problem")
     found = [*((drop["recording"], drop["reason"]) for drop in draft.dropped), *unread[:SHOWN_PROBLEMS]]
     shown = [(name, forms.for_pages(reason)) for name, reason in found[:SHOWN_PROBLEMS]]
-    return {"problems": shown, "more_problems": len(draft.dropped) + unread.count() - len(shown)}
+    more, notes = len(draft.dropped) + unread.count() - len(shown), map(forms.for_pages, draft.notes)
+    return {"problems": shown, "more_problems": more, "notes": list(notes)}
 
 
 def task_page(request: HttpRequest, task: int) -> HttpResponse:
@@ -65,6 +68,9 @@ def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("draft-files", slug)
     if not draft.imported:
         return redirect("draft-preview", slug)
+    if not draft.recordings.exclude(samples="").exists():
+        messages.error(request, "No file could be imported. Correct how they are read, or add others.")
+        return redirect("draft-preview", slug)
     unlabelled = Count("events", filter=Q(events__label=""))
     rows = draft.recordings.defer("steps").annotate(found=Count("events"), unlabelled=unlabelled)
     if search := request.GET.get("search", "").replace("\0", "").strip():
@@ -85,7 +91,7 @@ def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
         totals={name: sum(each[name] for each in classes) for name in ("events", "changes")},
         unlabelled=draft.events.filter(label="").count(),
         form=forms.FileLabelForm(),
-        **_problems(draft),
+        **_remarks(draft),
     )
 
 
@@ -107,22 +113,13 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
             "figure": channels(form.group.probe),
             "problem": forms.for_pages(form.group.probe["proposal"]["problem"] or ""),
             "labelled": form.group.recordings.filter(labelled=True).count(),
-            "names": form.group.recordings.values_list("name", flat=True)[:3],
+            "names": form.group.recordings.values_list("pk", "name")[:3],
             "questions": [each | {"text": forms.for_pages(each["text"])} for each in form.group.questions],
         }
         for form in groups
     ]
-    notes = [forms.for_pages(note) for note in draft.notes]
-    return _render(
-        request,
-        "preview",
-        draft,
-        cards=cards,
-        page=page,
-        detection=detection,
-        notes=notes,
-        **_problems(draft),
-    )
+    remarks = _remarks(draft, [form.group for form in groups if not form.wiring])
+    return _render(request, "preview", draft, cards=cards, page=page, detection=detection, **remarks)
 
 
 @transaction.atomic
@@ -173,7 +170,8 @@ def rename(request: HttpRequest, slug: str) -> HttpResponse:
     pairs = zip(request.POST.getlist("old"), request.POST.getlist("new"), strict=False)
     with shown_as_message(request):
         if "undo" in request.POST:
-            return redirect(editing.undo_renames(draft))
+            editing.change_reading(draft, renames={})
+            return redirect(_start(draft, "import"))
         editing.rename_classes(draft, {old: new for old, new in pairs if old != new})
         messages.success(request, "The names are saved.")
     return redirect(draft)

@@ -52,7 +52,8 @@ def test_a_merge_can_be_undone(draft, mine, step):
     before = mine.get(DRAFT).json()["classes"]
     mine.post(f"{DRAFT}rename/", {"rename": {before[0]["label"]: before[1]["label"]}})
     assert any("are renamed" in note for note in step("import")["notes"])
-    step("undo-renames")
+    mine.patch(DRAFT, {"renames": {}})
+    step("import")
     assert mine.get(DRAFT).json()["classes"] == before
 
 

@@ -171,6 +171,22 @@ def test_an_import_past_the_quota_publishes_no_part_of_the_data(bring, step, set
     assert not Version.objects.exists()
 
 
+def test_files_that_are_not_mains_are_turned_down_on_the_preview(bring, step, client, owner):
+    bring({"brief.csv": b"\n".join(recording_text(0).split(b"\n")[:20])})
+    step("import")
+    client.force_login(owner)
+    page = client.get("/datasets/lab/draft/", follow=True).text
+    assert "No file could be imported" in page
+    assert page.count("less than one mains cycle") == 1
+
+
+def test_what_was_chosen_after_an_answer_is_shown_with_the_events(bring, step, client, owner):
+    bring(lab_files(timed=False), reading={"sample_rate": RATE})
+    step("import")
+    client.force_login(owner)
+    assert "The voltage is" in client.get("/datasets/lab/draft/").text
+
+
 def test_a_wrong_channel_can_be_corrected_again(draft, step, mine):
     group = f"{DRAFT}groups/{draft.groups.get().pk}/"
     mine.patch(group, {"reading": {"voltage": [7]}})

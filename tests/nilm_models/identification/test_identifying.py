@@ -74,7 +74,9 @@ def test_a_model_that_was_only_fitted_says_that_it_is_not_calibrated(events):
 
 def test_other_mains_and_a_slower_meter_are_warned_of(model):
     house = simulate_aggregate(10, sample_rate=1500, mains_frequency=60)
-    warnings = " ".join(identify(recording_of(house), model).warnings)
+    found = identify(recording_of(house), model)
+    warnings = " ".join(found.warnings)
+    assert "At 1,500 samples a second" in found.notes[-1]
     assert "On other mains" in warnings
     assert "25 samples a cycle" in warnings
 

@@ -25,11 +25,22 @@ def fill(slug, entries, users, template):
     from nilm_arena.jobs.models import Run
     from nilm_arena.submissions.models import Result, Score, Submission
 
-    benchmark, random = create_benchmark(users[0], slug, "simulated", "unseen-house"), np.random.default_rng(0)
+    benchmark = create_benchmark(users[0], slug, "simulated", "unseen-house")
+    random = np.random.default_rng(0)
     runs = Run.objects.bulk_create(Run(user=users[k % USERS], state="done") for k in range(entries))
-    common = {"name": "made up", "kind": "config", "method": "knn", "board": "verified", "config": template.config}
-    made = Submission.objects.bulk_create(Submission(benchmark=benchmark, user=r.user, run=r, **common) for r in runs)
-    results = Result.objects.bulk_create(Result(submission=each, train_seconds=random.random()) for each in made)
+    common = {
+        "name": "made up",
+        "kind": "config",
+        "method": "knn",
+        "board": "verified",
+        "config": template.config,
+    }
+    made = Submission.objects.bulk_create(
+        Submission(benchmark=benchmark, user=r.user, run=r, **common) for r in runs
+    )
+    results = Result.objects.bulk_create(
+        Result(submission=each, train_seconds=random.random()) for each in made
+    )
     details = template.model_dump(include={"appliances", "houses", "confusion", "classes"})
     Score.objects.bulk_create(
         Score(
@@ -63,7 +74,9 @@ def measure():
 
     users = User.objects.bulk_create(User(username=f"user{k}") for k in range(USERS))
     create_dataset(users[0], "simulated", events := simulate_events(), public=True)
-    template, client, found = evaluate(events, "knn", protocol="unseen-house"), Client(HTTP_HOST="localhost"), {}
+    template = evaluate(events, "knn", protocol="unseen-house")
+    client = Client(HTTP_HOST="localhost")
+    found = {}
     for size in SIZES:
         fill(f"with-{size}", size, users, template)
         if connection.vendor == "postgresql":
@@ -92,7 +105,9 @@ def main():
         for database in ({}, {"DATABASE_URL": postgres.new_database()}):
             with tempfile.TemporaryDirectory() as folder:
                 command = [sys.executable, "-c", "from benchmarks.leaderboard import measure; measure()"]
-                subprocess.run(command, env=os.environ | database | {"NILM_ARENA_DATA_DIR": folder}, check=True)
+                subprocess.run(
+                    command, env=os.environ | database | {"NILM_ARENA_DATA_DIR": folder}, check=True
+                )
 
 
 if __name__ == "__main__":

@@ -140,10 +140,8 @@ def _agrees(readings: Array, events: list[Event], began: float) -> Array:
     times, changes = np.array([(began + event.time, event.power_change) for event in events]).reshape(-1, 2).T
     moments, watts = np.pad(readings, ((0, 0), (1, 1)))
     moments[-1] = np.inf
-    before, after = (
-        np.searchsorted(moments, times - BEFORE_SECONDS) - 1,
-        np.searchsorted(moments, times + AFTER_SECONDS),
-    )
+    before = np.searchsorted(moments, times - BEFORE_SECONDS) - 1
+    after = np.searchsorted(moments, times + AFTER_SECONDS)
     fresh = (times - moments[before] < STALE_SECONDS) & (moments[after] - times < STALE_SECONDS)
     alike = np.abs(watts[after] - watts[before] - changes) <= POWER_TOLERANCE * np.abs(changes)
     return np.asarray(fresh & alike & (np.abs(changes) >= LEAST_WATTS))

@@ -71,10 +71,8 @@ def read_sheet(path: Path) -> Sheet:
     if (found := _header(table)) is None:
         raise InputError("It needs a header row with the columns 'file' and 'label'.")
     start, columns = found
-    header, body = (
-        table[start][1],
-        [(line, row) for line, row in table[start + 1 :] if row != table[start][1]],
-    )
+    header = table[start][1]
+    body = [(line, row) for line, row in table[start + 1 :] if row != table[start][1]]
     for line, row in body:
         if any(row[len(header) :]):
             raise InputError(

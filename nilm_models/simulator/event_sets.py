@@ -47,11 +47,9 @@ def _events(house: House, meter: Meter, count: int, rng: Generator) -> Iterator[
         for index in range(count):
             run, off = divmod(index, 2)
             if not off:
-                supply, load, start = (
-                    house.voltage(rng),
-                    device.draw_load(rng),
-                    (run + rng.random() / 2) * DAY,
-                )
+                supply = house.voltage(rng)
+                load = device.draw_load(rng)
+                start = (run + rng.random() / 2) * DAY
             voltage = supply * rng.normal(1, 0.002)
             current = device.current(voltage, meter.volts, load * rng.normal(1, 0.01))
             yield {

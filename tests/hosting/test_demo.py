@@ -19,10 +19,8 @@ def signs_in(link):
 
 
 def test_the_demo_fills_a_leaderboard_stops_cleanly_and_keeps_everything(tmp_path, events_file):
-    site, board = (
-        Site(tmp_path, command=["demo", "--slots", "1"]),
-        "benchmarks/simulated-unseen-house/leaderboard/",
-    )
+    site = Site(tmp_path, command=["demo", "--slots", "1"])
+    board = "benchmarks/simulated-unseen-house/leaderboard/"
     with site:
         link, api = link_of(site), site.api()
         assert (signs_in(link), signs_in(link)) == (True, False)

@@ -16,10 +16,8 @@ class FlakyProxy(ThreadingHTTPServer):
 
     def __init__(self, site_url):
         super().__init__(("127.0.0.1", 0), _Relay)
-        self.site, self.url = (
-            httpx.Client(base_url=site_url, timeout=120),
-            f"http://127.0.0.1:{self.server_port}",
-        )
+        self.site = httpx.Client(base_url=site_url, timeout=120)
+        self.url = f"http://127.0.0.1:{self.server_port}"
         self.faults, self.seen = {}, []
 
     def __enter__(self):

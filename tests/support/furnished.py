@@ -52,10 +52,8 @@ def furnish(api, events, mark="", slug="lab", work=lambda: None):
     `work()` runs the queued jobs, where no worker does.
     """
     # A file's own name cannot hold a separator.
-    prefix, texts = (
-        mark.replace("/", "").replace("\\", ""),
-        {"title": f"{mark}Lab", "description": f"{mark}Simulated."},
-    )
+    prefix = mark.replace("/", "").replace("\\", "")
+    texts = {"title": f"{mark}Lab", "description": f"{mark}Simulated."}
     ok(api.post("datasets/", data={"slug": slug, **texts}, files={"file": _event_set(events, mark)}))
     ok(api.post("benchmarks/", json={"slug": slug, "dataset": slug, "protocol": "house-holdout", **texts}))
     entries = [

@@ -53,10 +53,8 @@ def attention(example: Json) -> Json:
         signal, title = {"dx": 1 / len(current), "y": current}, "Current over one cycle"
     else:
         peak = max(map(abs, current)) or 1
-        signal, title = (
-            {"x": [(value / peak + 1) / 2 for value in current], "y": voltage},
-            "Voltage against current",
-        )
+        signal = {"x": [(value / peak + 1) / 2 for value in current], "y": voltage}
+        title = "Voltage against current"
     weights = [scale["weights"] for scale in example["scales"]]
     frames = len(weights[0])
     lines = [

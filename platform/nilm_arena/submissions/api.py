@@ -119,10 +119,8 @@ class Submissions(ReadOnlyModelViewSet):
         """Scores by appliance and house, the confusion matrix, robustness, and what reproduces it."""
         if not hasattr(entry := self.get_object(), "result"):
             raise Http404(f"The entry has no result: it is {entry.run.state}.")
-        details, command = (
-            explaining.details_for(request.user, entry) or None,
-            explaining.reproducing_command(entry),
-        )
+        details = explaining.details_for(request.user, entry) or None
+        command = explaining.reproducing_command(entry)
         return Response(
             serializers.ResultSerializer({"entry": entry, "details": details, "command": command}).data
         )

@@ -29,11 +29,9 @@ def test_other_people_keep_their_results_but_not_the_data(
     work()
     train_on_all_data(stranger, fresh(theirs))
     work()
-    waiting, score, data = (
-        submit(stranger, benchmark, config="svm"),
-        fresh(theirs).score,
-        benchmark.version.file.name,
-    )
+    waiting = submit(stranger, benchmark, config="svm")
+    score = fresh(theirs).score
+    data = benchmark.version.file.name
     with django_capture_on_commit_callbacks(execute=True):
         delete_dataset(dataset)
 

@@ -52,11 +52,9 @@ def test_progress_rises_through_the_fit_and_its_calibration(events):
 def test_an_overconfident_model_is_brought_to_its_accuracy():
     rng = np.random.default_rng(0)
     odds = rng.uniform(0, 2, 4000)
-    chance, claimed, distance = (
-        1 / (1 + np.exp(-odds)),
-        1 / (1 + np.exp(-3 * odds)),
-        rng.uniform(0, 0.3, 4000),
-    )
+    chance = 1 / (1 + np.exp(-odds))
+    claimed = 1 / (1 + np.exp(-3 * odds))
+    distance = rng.uniform(0, 0.3, 4000)
     calibration = Calibration.fit(claimed, distance, rng.random(4000) < chance, "house")
     assert np.abs(calibration.confidence(claimed, distance) - chance).mean() < 0.02
 

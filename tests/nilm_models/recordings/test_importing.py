@@ -23,10 +23,8 @@ def test_scope_captures_give_their_known_levels():
     events = load_data(real_data("scope-loads.zip"))
     assert (len(events), events.cycles.units) == (60, "si")
     for label, expected in SCOPE_MEDIANS.items():
-        volts, amps = (
-            events.cycles.voltage[events.label == label],
-            events.cycles.current[events.label == label],
-        )
+        volts = events.cycles.voltage[events.label == label]
+        amps = events.cycles.current[events.label == label]
         found = np.median([volts.std(axis=2), amps.std(axis=2), (volts * amps).mean(axis=2)], axis=(1, 2))
         assert found == pytest.approx(expected, rel=0.02)
 

@@ -1,7 +1,9 @@
 """Telling workers to look for work. A lost or repeated message does no harm."""
 
 import logging
+import sqlite3
 from functools import cache
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
@@ -13,16 +15,24 @@ LOOK_FOR_WORK = "nilm_workers.look_for_work"
 logger = logging.getLogger(__name__)
 
 
+def _transport_options() -> dict[str, Any]:
+    if settings.BROKER_URL.startswith("redis"):
+        return {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+    return {"pool_events": [(_write_ahead, "connect")]}
+
+
+def _write_ahead(connection: sqlite3.Connection, _: object) -> None:
+    """Otherwise each message waits for the disk, and locks everyone out while a busy one catches up."""
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+
+
 @cache
 def celery_app() -> Celery:
     app = Celery("nilm_arena", broker=settings.BROKER_URL, fixups=[])
-    timeouts = (
-        {"socket_connect_timeout": 1, "socket_timeout": 5} if settings.BROKER_URL.startswith("redis") else {}
-    )
     app.conf.update(
         task_ignore_result=True,
         task_publish_retry=False,
-        broker_transport_options={"max_retries": 0, **timeouts} if timeouts else {},
+        broker_transport_options=_transport_options(),
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         worker_cancel_long_running_tasks_on_connection_loss=False,

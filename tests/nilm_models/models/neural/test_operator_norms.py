@@ -30,8 +30,13 @@ def minimise(weight, norm, t):
 
     start = np.r_[np.abs(weight).sum(), weight.clip(min=0).ravel(), (-weight).clip(min=0).ravel()]
     limits = {"bounds": [(0, None)] * len(start), "constraints": {"type": "ineq", "fun": slack}}
-    _, plus, minus = parts(minimize(cost, start, **limits, options={"ftol": 1e-12, "maxiter": 300}).x)
-    return plus - minus
+    # SLSQP now and then runs astray, depending on the BLAS, so the best of several starts counts.
+    ends = (
+        minimize(cost, k * start, **limits, options={"ftol": 1e-12, "maxiter": 300}).x for k in (1, 0.7, 0.3)
+    )
+    return min(
+        (plus - minus for _, plus, minus in map(parts, ends)), key=lambda x: objective(x, weight, norm, t)
+    )
 
 
 @pytest.mark.parametrize("norm", ORDERS)

@@ -30,13 +30,18 @@ DATABASE_OUTAGE = (InterfaceError, InternalError, OperationalError)
 
 def check_room(user: User, size: int) -> None:
     """Refuse ``size`` more bytes if they would pass the user's quota or fill the disk."""
+    check_storage_quota(user, size)
+    check_disk(size)
+
+
+def check_storage_quota(user: User, size: int = 0) -> None:
     used = user.stored_bytes()
     if used + size > user.quota_bytes:
+        needs = f"This needs {filesizeformat(size)} of storage" if size else "This needs room for its results"
         raise InputError(
-            f"This needs {filesizeformat(size)} of storage, and you have used {filesizeformat(used)} of your "
-            f"quota of {filesizeformat(user.quota_bytes)}. Delete a dataset, or ask the host for more."
+            f"{needs}, and you have used {filesizeformat(used)} of your quota of "
+            f"{filesizeformat(user.quota_bytes)}. Delete a dataset, or ask the host for more."
         )
-    check_disk(size)
 
 
 def check_disk(size: int) -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import check
-from nilm_arena.files import check_room, delete_after_commit, stored
+from nilm_arena.files import check_storage_quota, delete_after_commit, stored
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import Job
 from nilm_arena.submissions import job_lists
@@ -72,7 +72,7 @@ def _queue(entry: Submission, content: bytes, jobs: list[Job]) -> Submission:
             return earlier
         if (deadline := entry.benchmark.deadline) and deadline <= timezone.now():
             raise InputError(f"The benchmark closed on {deadline:%d %b %Y at %H:%M} UTC.")
-        check_room(entry.user, 0)
+        check_storage_quota(entry.user)
         check_quota(entry.user, entry.benchmark, entry.attempts)
         entry.file, entry.run = name, runs.start(entry.user, jobs)
         entry.save()

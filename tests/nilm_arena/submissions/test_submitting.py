@@ -209,3 +209,9 @@ def test_an_edited_preset_keeps_its_method_while_it_keeps_its_kind(owner, benchm
     edited = submit(owner, benchmark, config=tiny("dro-vi"))
     assert (submit_again(edited).method, submit_again(edited).config) == ("dro-vi", edited.config)
     assert submit(owner, benchmark, config={"preset": "msam", "kind": "knn", "neighbours": 3}).method == "knn"
+
+
+def test_a_user_past_the_storage_quota_cannot_add_results(owner, benchmark, monkeypatch):
+    monkeypatch.setattr(type(owner), "quota_bytes", 1)
+    with pytest.raises(InputError, match="room for its results"):
+        submit(owner, benchmark, config="knn")

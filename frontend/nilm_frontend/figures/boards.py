@@ -43,28 +43,22 @@ def f1_heat_map(appliances_by_entry: Mapping[str, Sequence[Json]]) -> Json:
 
 def score_against_cost(entries: Sequence[tuple[str, float, float, Interval]]) -> Json:
     """Each entry's name, seconds for one fit, score and interval."""
-    names, seconds, scores, intervals = zip(*entries, strict=True)
-    trace = {
-        "type": "scatter",
-        "mode": "markers+text",
-        "x": seconds,
-        "y": scores,
-        "text": [text(name) for name in names],
-        "textposition": "top right",
-        "textfont": {"size": 11},
-        "cliponaxis": False,
-        "marker": {"size": 9},
-        "error_y": error_bars(scores, intervals),
-        **hover([f"{text(name)}<br>{score:.1%} after {time:.3g} s" for name, time, score, _ in entries]),
-    }
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": text(name),
+            "x": [seconds],
+            "y": [score],
+            # Entries outnumber the colours, and often sit too close for labels.
+            "marker": {"size": 10, "symbol": k // len(COLOURS)},
+            "error_y": error_bars([score], [interval]),
+            **hover([f"{text(name)}<br>{score:.1%} after {seconds:.3g} s"]),
+        }
+        for k, (name, seconds, score, interval) in enumerate(entries)
+    ]
     xaxis = axis("Seconds to train once", type="log", dtick=1)
-    return figure(
-        [trace],
-        380,
-        xaxis=xaxis,
-        yaxis=axis("Macro-F1", tickformat=".0%"),
-        margin={"l": 8, "r": 60, "t": 16, "b": 8},
-    )
+    return figure(traces, 400, showlegend=True, xaxis=xaxis, yaxis=axis("Macro-F1", tickformat=".0%"))
 
 
 def robustness_curves(by_entry: Mapping[str, Json]) -> Json | None:

@@ -14,6 +14,8 @@ def run_web_server(address: str, once_ready: Callable[[], None]) -> None:
         "workers": int(os.environ.get("WEB_CONCURRENCY", 2)),
         "threads": 4,
         "preload_app": True,
+        # Longer than proxies and clients keep an idle connection, so that none is closed just as it is reused.
+        "keepalive": 130,
         "graceful_timeout": 2,
         "loglevel": "warning",
         "control_socket_disable": True,

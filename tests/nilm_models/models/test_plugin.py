@@ -11,6 +11,7 @@ from nilm_models.models.registry import presets
 from nilm_models.models.saving import load_model
 from nilm_models.simulator import simulate_events
 from tests.support.command import nilm_arena, nilm_arena_json
+from tests.support.site import Site, finished, make_benchmark, ok
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "plugin"
 
@@ -47,6 +48,15 @@ def test_the_command_scores_and_saves_it_and_a_host_without_it_says_so(installed
     assert report["macro_f1"] > 0.6
     with pytest.raises(ValueError, match="no model kind 'centroid'"):
         load_model(tmp_path / "model")
+
+
+def test_a_site_offers_it_in_the_form_and_scores_it_through_the_api(installed, data, tmp_path):
+    with Site(tmp_path, installed, command=["serve", "--slots", "1"]) as site:
+        api = site.api("ada")
+        make_benchmark(api, data, "lab")
+        entry = finished(api, ok(api.post("submissions/", json={"benchmark": "lab", "preset": "centroid"})))
+        assert entry["macro_f1"] > 0.6
+        assert 'name="set.sharpness"' in api.get(f"{site.url}/models/settings/?preset=centroid").text
 
 
 def test_its_bounds_are_enforced(installed, data, tmp_path):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
@@ -92,7 +91,7 @@ def _check_hiding(benchmark: Benchmark) -> None:
                 "A deadline seals a final score, which needs a dataset with hidden labels.", "deadline"
             )
         return
-    if benchmark.deadline is None or benchmark.deadline <= timezone.now():
+    if not benchmark.hidden or benchmark.closed:
         raise InputError(
             "With hidden labels, give a deadline in the future: final scores show then.", "deadline"
         )

@@ -101,10 +101,15 @@ class Benchmark(models.Model):
     def hidden(self) -> bool:
         return self.deadline is not None
 
+    @property
+    def closed(self) -> bool:
+        """Whether the deadline has passed at this very moment."""
+        return self.deadline is not None and self.deadline <= timezone.now()
+
     @cached_property
     def revealed(self) -> bool:
         """Whether final scores show. It is read once, so that one page never mixes before and after."""
-        return self.deadline is not None and self.deadline <= timezone.now()
+        return self.closed
 
     @property
     def rounded(self) -> bool:

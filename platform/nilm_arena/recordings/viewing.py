@@ -96,7 +96,7 @@ def cycle_of(event: Event) -> dict[str, Any]:
         "voltage": _listed(cycles.voltage[0]),
         "current": _listed(cycles.current[0]),
         "distances": _listed(DistanceMatrix(threshold=None)(cycles)[0]),
-        "power": float((cycles.voltage * cycles.current).mean(axis=2).sum()),
+        "power": float(cycles.power[0]),
     }
 
 

@@ -2,7 +2,6 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from nilm_arena.errors import check
 from nilm_arena.jobs import runs
@@ -10,13 +9,9 @@ from nilm_arena.submissions.models import Choice, Score, Submission
 from nilm_models.errors import InputError
 
 
-def _closed(entry: Submission) -> bool:
-    return entry.benchmark.deadline is not None and entry.benchmark.deadline <= timezone.now()
-
-
 def _check_not_picking(entry: Submission) -> None:
     """Once final scores show, nobody may influence which of their entries gets one."""
-    if _closed(entry) and not entry.choice:
+    if entry.benchmark.closed and not entry.choice:
         raise InputError("The deadline has passed, so your other entries stay as they are.")
 
 
@@ -55,7 +50,7 @@ def choose_for_final(entry: Submission) -> None:
     entry.refresh_from_db()
     if not entry.benchmark.hidden:
         raise InputError("Only a benchmark with hidden labels has a final score to choose an entry for.")
-    if _closed(entry):
+    if entry.benchmark.closed:
         raise InputError("The deadline has passed, so the choice stands.")
     if entry.score is None or entry.withdrawn or entry.private:
         raise InputError("Choose an entry that is on the leaderboard.")
@@ -80,7 +75,7 @@ def _relist_final(entry: Submission) -> None:
     listed = scores.filter(sealed=False).exclude(board="")
     chosen = entry.user.submissions.filter(benchmark=entry.benchmark).exclude(choice="").first()
     picked = chosen and chosen.choice == Choice.PICKED
-    if not _closed(entry):
+    if not entry.benchmark.closed:
         if not (picked and listed.filter(result__submission=chosen).exists()):
             _choose_best(entry, listed)
     elif not picked and listed.filter(result__submission=entry).exists():

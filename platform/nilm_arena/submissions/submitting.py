@@ -6,7 +6,6 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
@@ -70,8 +69,8 @@ def _queue(entry: Submission, content: bytes, jobs: list[Job]) -> Submission:
         if earlier := _made_by_same_key(entry, content):
             delete_after_commit(name)
             return earlier
-        if (deadline := entry.benchmark.deadline) and deadline <= timezone.now():
-            raise InputError(f"The benchmark closed on {deadline:%d %b %Y at %H:%M} UTC.")
+        if entry.benchmark.closed:
+            raise InputError(f"The benchmark closed on {entry.benchmark.deadline:%d %b %Y at %H:%M} UTC.")
         check_storage_quota(entry.user)
         check_quota(entry.user, entry.benchmark, entry.attempts)
         entry.file, entry.run = name, runs.start(entry.user, jobs)

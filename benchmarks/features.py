@@ -16,8 +16,8 @@ from nilm_models.features.images import DistanceMatrix, VIImage, peak
 from nilm_models.simulator import simulate_events
 
 #: Events, and samples a second at 60 Hz.
-SIZES = ((1_000, 2_520), (10_000, 2_520), (10_000, 12_000), (10_000, 30_000))
-REPEATS = 3
+SIZES = ((1_000, 2_520), (10_000, 2_520), (3_000, 7_680), (10_000, 12_000), (3_000, 16_020), (10_000, 30_000))
+REPEATS = 5
 
 Draw = Callable[[], Array]
 

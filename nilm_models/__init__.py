@@ -28,6 +28,7 @@ _HOMES = {
     "presets": "models.registry",
     "train": "identification.training",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
@@ -37,4 +38,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return __all__

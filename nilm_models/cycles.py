@@ -1,6 +1,8 @@
 """Steady mains cycles: what every model takes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,6 +11,11 @@ from scipy import fft
 
 Array = NDArray[Any]
 Units = Literal["si", "uncalibrated"]
+
+#: Up to this many harmonics, one product of matrices finds them faster than an FFT.
+FEW_ORDERS = 25
+#: Featurisers whose output is kept for sharing, so that a sweep over their settings cannot fill the memory.
+MAX_SHARED_FEATURES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +31,33 @@ class Cycles:
     sample_rate: float
     mains_frequency: float
     units: Units = "si"
+    #: Set by `sharing_features`. `replace` leaves it out, so cycles that were changed never inherit it.
+    _share: "_Share | None" = field(default=None, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.current)
 
     def __getitem__(self, rows: Array | slice) -> Self:
-        return replace(self, voltage=self.voltage[rows], current=self.current[rows])
+        part = replace(self, voltage=self.voltage[rows], current=self.current[rows])
+        return part._sharing(self._share and replace(self._share, rows=self._share.rows[rows]))
+
+    def sharing_features(self) -> Self:
+        """The same cycles, featurised once by each featuriser, however many folds are then taken of them."""
+        return replace(self)._sharing(_Share(self, np.arange(len(self)), {}))
+
+    def _sharing(self, share: "_Share | None") -> Self:
+        object.__setattr__(self, "_share", share)
+        return self
+
+    def featurised(self, compute: "Callable[[Cycles], Array]", key: str) -> Array:
+        """``compute`` of these cycles, or their rows of what it has given for all those that they share with."""
+        if (share := self._share) is None:
+            return compute(self)
+        if key not in share.features:
+            if len(share.features) == MAX_SHARED_FEATURES:
+                return compute(self)
+            share.features[key] = compute(share.whole)
+        return np.asarray(share.features[key][share.rows])
 
     @property
     def phases(self) -> int:
@@ -56,11 +84,8 @@ class Cycles:
         not depend on where a row starts, nor on which phase an appliance is wired to. Keeping only the
         multiples of the mains frequency averages the cycles of a row. Orders stop below Nyquist.
         """
-        bins = slice(0, (self.samples + 1) // 2, self.periods)
-        voltage, current = (fft.rfft(x, norm="forward")[..., bins] for x in (self.voltage, self.current))
-        orders = np.arange(voltage.shape[-1], dtype=np.float32)
-        start = np.angle(voltage[..., 1:2]) + np.float32(np.pi / 2)
-        turn = np.exp(-1j * orders * start) * np.where(orders > 0, np.float32(2), np.float32(1))
+        voltage, current = (self._spectrum(signal, self.samples) for signal in (self.voltage, self.current))
+        turn = self._turn(voltage.shape[-1])
         return voltage * turn, current * turn
 
     def aligned(self, samples: int) -> Self:
@@ -68,8 +93,45 @@ class Cycles:
 
         Resampling is band-limited: harmonics that the new length cannot hold are dropped, not aliased.
         """
-        voltage, current = (synthesise(spectrum, samples) for spectrum in self.harmonics())
+        voltage, current = (self.align(signal, samples) for signal in (self.voltage, self.current))
         return replace(self, voltage=voltage, current=current, sample_rate=samples * self.mains_frequency)
+
+    def align(self, signal: Array, samples: int) -> Array:
+        """The voltage or the current alone, as `aligned` gives it."""
+        spectrum = self._spectrum(signal, (samples + 1) // 2)
+        return synthesise(spectrum * self._turn(spectrum.shape[-1]), samples)
+
+    def _spectrum(self, signal: Array, orders: int) -> Array:
+        """The Fourier coefficients of the first ``orders`` multiples of the mains frequency, below Nyquist."""
+        bins = slice(0, min(orders * self.periods, (self.samples + 1) // 2), self.periods)
+        if orders > FEW_ORDERS:
+            return np.asarray(fft.rfft(signal, norm="forward")[..., bins])
+        waves = _waves(self.samples, bins.stop, bins.step)
+        rows = signal.reshape(-1, self.samples).astype(np.float32, copy=False) @ waves
+        return rows.view(np.complex64).reshape(*signal.shape[:-1], waves.shape[1] // 2)
+
+    def _turn(self, orders: int) -> Array:
+        """The factors that make peak amplitudes of `_spectrum`, and move its time's zero to the voltage's."""
+        start = np.angle(self._spectrum(self.voltage, 2)[..., 1:]) + np.float32(np.pi / 2)
+        angle = start * np.arange(orders, dtype=np.float32)
+        # NumPy's real sine and cosine are vectorised, and eight times faster than its complex exponential.
+        turn = np.cos(angle) - 1j * np.sin(angle)
+        turn[..., 1:] *= 2
+        return np.asarray(turn)
+
+
+@dataclass(frozen=True, eq=False)
+class _Share:
+    whole: Cycles
+    rows: Array
+    features: dict[str, Array]
+
+
+@lru_cache(maxsize=16)
+def _waves(samples: int, stop: int, step: int) -> Array:
+    """Those columns of the Fourier matrix, each as its real and its imaginary part."""
+    turns = np.outer(np.arange(samples), np.arange(0, stop, step)) / samples
+    return np.asarray((np.exp(-2j * np.pi * turns) / samples).astype(np.complex64).view(np.float32))
 
 
 def synthesise(harmonics: Array, samples: int) -> Array:

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import Self
 
@@ -60,19 +61,25 @@ class Trial:
     test: Cycles
     backbones: Mapping[str, Model] = field(default_factory=dict)
 
+    @cached_property
+    def _shared(self) -> tuple[EventSet, Cycles]:
+        """The training events and the test cycles, so that all folds and seeds featurise them once."""
+        train = replace(self.train, cycles=self.train.cycles.sharing_features())
+        return train, train.cycles if self.test is self.train.cycles else self.test.sharing_features()
+
     def fit(
         self, config: ModelConfig, fold: int, seed: int, report: Callable[[Step], None] = lambda step: None
     ) -> tuple[Fit, Model]:
-        rows = self.plan.folds[fold]
+        rows, (train, test) = self.plan.folds[fold], self._shared
         backbones = {name: self.backbones[name] for name in config.backbone_names()}
         model = config.build(seed)
         # Sums come out differently on different numbers of threads, and scores must not.
         with threadpool_limits(1):
             # Processor time, so that a busy worker does not make a model look dear.
             started = time.process_time()
-            model.fit(self.train[rows.train], Training(self.plan.group[rows.train], report, backbones))
+            model.fit(train[rows.train], Training(self.plan.group[rows.train], report, backbones))
             seconds = time.process_time() - started + model.reused_seconds
-            probabilities = probabilities_of(model, self.test[rows.test], self.plan.classes)
+            probabilities = probabilities_of(model, test[rows.test], self.plan.classes)
         libraries = ("nilm-arena", "numpy", "torch" if config.neural else "scikit-learn")
         cost = Cost(
             train_seconds=seconds,
@@ -84,6 +91,7 @@ class Trial:
         return Fit(fold, seed, probabilities, cost), model
 
 
+@cache
 def _version(package: str) -> str:
     try:
         return version(package)

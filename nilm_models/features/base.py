@@ -20,6 +20,10 @@ class Featuriser(Config):
     def shape(self, phases: int) -> tuple[int, ...]:
         """The shape of one event's features."""
 
-    @abstractmethod
     def __call__(self, cycles: Cycles) -> Array:
         """Float32 features, events × `shape`."""
+        return cycles.featurised(self._compute, key=repr(self))
+
+    @abstractmethod
+    def _compute(self, cycles: Cycles) -> Array:
+        """Each event's features, which must not depend on the other events."""

@@ -49,7 +49,7 @@ class ElectricalFeatures(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return (phases * (8 + self.harmonics + 1 + 2 * ((self.harmonics + 1) // 2)),)
 
-    def __call__(self, cycles: Cycles) -> Array:
+    def _compute(self, cycles: Cycles) -> Array:
         voltage, current = ranked_harmonics(cycles, max(self.harmonics, 25))
         volts, amps = rms(voltage) + FLOOR, rms(current) + FLOOR
         active_power = mean_product(voltage, current)

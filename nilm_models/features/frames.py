@@ -29,7 +29,7 @@ class CycleFrames(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return phases * (3 + self.non_active) * self.samples, self.frames
 
-    def __call__(self, cycles: Cycles) -> Array:
+    def _compute(self, cycles: Cycles) -> Array:
         cycle = cycles.aligned(self.frames * self.samples)
         voltage, current = (x / peak(x) for x in (cycle.voltage, cycle.current))
         signals = [voltage, current, np.arcsinh(10 * cycle.current) / 3]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
@@ -10,15 +9,17 @@ import numpy as np
 from pydantic import Field
 from scipy import fft
 
-from nilm_models.cycles import Array, Cycles, synthesise
+from nilm_models.cycles import Array, Cycles
 from nilm_models.features.base import Featuriser
 
 #: Events drawn at a time, so that each pass over them finds them in the processor's cache.
-BLOCK = 64
+BLOCK = 192
 #: Points on the V-I path for each pixel of a side: enough that a smooth load's has no gaps.
 POINTS_A_PIXEL = 10
 #: Up to this many entries, one product of matrices resamples faster than two FFTs.
 MAX_RESAMPLING_MATRIX = 30_000
+#: From this many samples a cycle, straight lines between them stray from the path by well under a pixel.
+STRAIGHT_FROM = 80
 
 
 def peak(signal: Array) -> Array:
@@ -51,6 +52,14 @@ def _resampling_matrix(samples: int, periods: int, points: int) -> Array:
     return _by_fft(np.eye(samples, dtype=np.float32), periods, points)
 
 
+def _joined(signal: Array, steps: int) -> Array:
+    """``steps`` points on the straight line from each sample of a cycle to the next, in no order."""
+    if steps == 1:
+        return signal
+    rise = np.roll(signal, -1, axis=-1) - signal
+    return np.concatenate([signal, *(signal + rise * (step / steps) for step in range(1, steps))], axis=-1)
+
+
 class VIImage(Featuriser):
     """The path of current against voltage over one cycle, each scaled to its peak.
 
@@ -69,7 +78,7 @@ class VIImage(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return phases * (3 if self.style == "coloured" else 1), self.size, self.size
 
-    def __call__(self, cycles: Cycles) -> Array:
+    def _compute(self, cycles: Cycles) -> Array:
         image = np.zeros((len(cycles), cycles.phases, self.size, self.size), dtype=np.float32)
         for block in _blocks(len(cycles)):
             self._draw(image[block], cycles[block])
@@ -84,10 +93,17 @@ class VIImage(Featuriser):
     def _path(self, cycles: Cycles) -> tuple[Array, ...]:
         """Voltage and current at enough points. A closed path needs no aligning."""
         points, samples = POINTS_A_PIXEL * self.size, cycles.samples // cycles.periods
-        if samples < 2 * points:
-            # A whole number of points a sample, so that the sample on which a row starts makes no difference.
-            points = samples * math.ceil(points / samples)
-        return tuple(_resampled(x, cycles.periods, points) for x in (cycles.voltage, cycles.current))
+        # A whole number of points a sample, so that the sample on which a row starts makes no difference.
+        steps = math.ceil(points / samples)
+
+        def path(signal: Array) -> Array:
+            if samples < STRAIGHT_FROM:
+                return _resampled(signal, cycles.periods, samples * steps)
+            return _joined(
+                _resampled(signal, cycles.periods, samples if samples < 2 * points else points), steps
+            )
+
+        return path(cycles.voltage), path(cycles.current)
 
     def _draw(self, image: Array, cycles: Cycles) -> None:
         columns, pixels = map(self._pixel, self._path(cycles))
@@ -122,26 +138,23 @@ class DistanceMatrix(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return phases, self.size, self.size
 
-    def __call__(self, cycles: Cycles) -> Array:
-        if cycles.samples > self.size:
-            # Aligning costs by the harmonic, so those that the picture cannot hold go first.
-            voltage, current = (
-                _resampled(x, cycles.periods, self.size) for x in (cycles.voltage, cycles.current)
-            )
-            cycles = replace(
-                cycles, voltage=voltage, current=current, sample_rate=self.size * cycles.mains_frequency
-            )
-        current = synthesise(cycles.harmonics()[1], self.size)
+    def _compute(self, cycles: Cycles) -> Array:
+        distance = np.empty((len(cycles), *self.shape(cycles.phases)), dtype=np.float32)
+        for block in _blocks(len(cycles)):
+            self._draw(distance[block], self._current(cycles[block]))
+        return distance
+
+    def _current(self, cycles: Cycles) -> Array:
+        current = cycles.align(cycles.current, self.size)
         if cycles.units != "si" and self.threshold is not None:
             # Nearly any two counts differ by more than a threshold in amps, which would leave a blank picture.
             current /= peak(current)
+        return current
+
+    def _draw(self, distance: Array, current: Array) -> None:
         # x_i·1 − 1·x_j as a product of matrices is exact, and faster than broadcasting over such short rows.
         ones = np.ones_like(current)
-        left, right = np.stack([current, -ones], axis=-1), np.stack([ones, current], axis=-2)
-        distance = np.empty((len(cycles), *self.shape(cycles.phases)), dtype=np.float32)
-        for block in _blocks(len(cycles)):
-            part = np.matmul(left[block], right[block], out=distance[block])
-            np.abs(part, out=part)
-            if self.threshold is not None:
-                part[...] = part > self.threshold
-        return distance
+        np.matmul(np.stack([current, -ones], axis=-1), np.stack([ones, current], axis=-2), out=distance)
+        np.abs(distance, out=distance)
+        if self.threshold is not None:
+            distance[...] = distance > self.threshold

@@ -37,7 +37,7 @@ class ShapeFeatures(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return (phases * len(NAMES),)
 
-    def __call__(self, cycles: Cycles) -> Array:
+    def _compute(self, cycles: Cycles) -> Array:
         voltage, current = (synthesise(spectrum, POINTS) for spectrum in ranked_harmonics(cycles, 49))
         span = np.log(np.ptp(current, axis=-1) + FLOOR)
         voltage /= np.abs(voltage).max(axis=-1, keepdims=True) + FLOOR

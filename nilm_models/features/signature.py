@@ -38,7 +38,7 @@ class LoadSignature(Featuriser):
     def shape(self, phases: int) -> tuple[int, ...]:
         return (7 + 3 * (SINGLY // 2) + 4 + (HIGHEST + 1) + 2 * (phases - 1),)
 
-    def __call__(self, cycles: Cycles) -> Array:
+    def _compute(self, cycles: Cycles) -> Array:
         voltage, current = ranked_harmonics(cycles, HIGHEST)
         for spectrum in (voltage, current):
             spectrum[..., 0] = spectrum[..., self.harmonics + 1 :] = 0

@@ -164,7 +164,7 @@ class NeuralConfig(ModelConfig):
         # Weights, gradients, Adam's two moments, and the copies made for the cache and the DRO stage.
         weights = 6 * sum(part.parameters for part in parts)
         batch = 2 * min(events, self.training.batch_size) * sum(part.working_values for part in parts)
-        return 4 * (weights + batch + 3 * events * (math.prod(shape) + self.width(shape)))
+        return 4 * (weights + batch + 4 * events * (math.prod(shape) + self.width(shape)))
 
     def _with_head(self, phases: int, classes: int) -> list[Part]:
         shape = self.features.shape(phases)

@@ -31,6 +31,8 @@ def nominal_gains(cycles: Cycles) -> Array:
 
 
 def calibrated(cycles: Cycles, gains: Array) -> Cycles:
+    if cycles.units == "si":
+        return cycles
     return replace(cycles, voltage=cycles.voltage * gains[0], current=cycles.current * gains[1], units="si")
 
 

@@ -57,14 +57,15 @@ def pretrain(
 
 
 def _optimiser(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
-    scales = [parameter for parameter in network.parameters() if parameter.ndim <= 1]
+    parameters = list(network.parameters())
+    scales = [parameter for parameter in parameters if parameter.ndim <= 1]
     groups: list[dict[str, Any]] = [{"params": layer_weights(network)}, {"params": scales, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(
         groups, recipe.learning_rate, BETAS, weight_decay=recipe.weight_decay, fused=True
     )
 
     def clip(*_: object) -> None:
-        torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
+        torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, foreach=True)
 
     optimiser.register_step_pre_hook(clip)
     return optimiser

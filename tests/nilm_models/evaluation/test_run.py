@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from nilm_models import InputError, evaluate
+from nilm_models.features import ElectricalFeatures
 from nilm_models.identification.training import train
 from nilm_models.simulator import simulate_events
 
@@ -45,3 +46,14 @@ def test_a_backbone_that_has_seen_a_test_event_is_refused(events, tmp_path):
     train(events, TINY).save(path := tmp_path / "seen.model")
     with pytest.raises(InputError, match=r"was trained on \d+ of the test events"):
         evaluate(events, TINY | {"backbone": str(path)}, protocol="random-holdout")
+
+
+def test_all_folds_and_seeds_featurise_the_events_once(events, monkeypatch):
+    sizes, compute = [], ElectricalFeatures._compute
+    monkeypatch.setattr(
+        ElectricalFeatures,
+        "_compute",
+        lambda self, cycles: sizes.append(len(cycles)) or compute(self, cycles),
+    )
+    evaluate(events, "knn", protocol="stratified", seeds=2, processes=1)
+    assert sizes == [len(events)]

@@ -6,7 +6,7 @@ from scipy.ndimage import binary_dilation
 
 from nilm_models.cycles import Cycles
 from nilm_models.features import CycleFrames, DistanceMatrix, VIImage
-from nilm_models.features.images import BLOCK
+from nilm_models.features.images import BLOCK, STRAIGHT_FROM
 from nilm_models.simulator import simulate_events
 
 FEATURISERS = [
@@ -86,7 +86,7 @@ def test_features_do_not_depend_on_the_rate_the_mains_or_the_number_of_cycles(ot
 
 @pytest.mark.parametrize("featuriser", FEATURISERS)
 def test_each_event_of_three_phases_gets_its_own_features_of_the_stated_shape(featuriser):
-    cycles = simulate_events(houses=2, phases=3).cycles
+    cycles = simulate_events(houses=8, phases=3).cycles
     features = featuriser(cycles)
     assert len(cycles) > BLOCK
     assert (features.shape[1:], features.dtype) == (featuriser.shape(3), np.float32)
@@ -96,3 +96,30 @@ def test_each_event_of_three_phases_gets_its_own_features_of_the_stated_shape(fe
 @pytest.mark.parametrize("featuriser", FEATURISERS)
 def test_no_current_gives_finite_features(featuriser):
     assert np.isfinite(featuriser(load(amps=0))).all()
+
+
+@pytest.mark.parametrize("samples", [STRAIGHT_FROM, 128, 267])
+def test_straight_lines_between_samples_draw_a_rectifiers_pulses_to_within_a_pixel(samples):
+    def rectifier(samples):
+        cycles = load(samples=samples, start=0.1)
+        return replace(cycles, current=np.roll(cycles.current, samples // 16) ** 15)
+
+    images = [VIImage()(rectifier(each))[0, 0] > 0 for each in (samples // 16 * 16, 960)]
+    for image, neighbour in (images, images[::-1]):
+        assert binary_dilation(neighbour, np.ones((3, 3)))[image].all()
+
+
+@pytest.mark.parametrize("featuriser", FEATURISERS)
+def test_rows_that_share_features_get_their_own(featuriser):
+    cycles = simulate_events(houses=2).cycles
+    rows = np.array([5, 0, 3])
+    shared = cycles.sharing_features()
+    featuriser(shared)[:] = 0
+    np.testing.assert_array_equal(featuriser(shared[2:][rows]), featuriser(cycles)[2 + rows])
+
+
+def test_cycles_that_were_changed_share_no_features():
+    featuriser, shared = DistanceMatrix(threshold=None), load().sharing_features()
+    np.testing.assert_allclose(
+        featuriser(replace(shared, current=2 * shared.current)), 2 * featuriser(shared)
+    )

@@ -16,6 +16,9 @@ PATHS = {
     "API": "/api/v1/benchmarks/{}/leaderboard/",
     "page, by training time": "/benchmarks/{}/?sort=time",
     "page, best per user": "/benchmarks/{}/?best_per_user=true",
+    "page, of one method": "/benchmarks/{}/?method=knn",
+    "page, the last": "/benchmarks/{}/?page=1000",
+    "API, newest first": "/api/v1/benchmarks/{}/leaderboard/?sort=newest",
     "first page of the site": "/",
 }
 
@@ -43,9 +46,8 @@ def fill(slug, entries, users, template):
     )
     details = template.model_dump(include={"appliances", "houses", "confusion", "classes"})
     Score.objects.bulk_create(
-        Score(
-            result=result,
-            benchmark=benchmark,
+        Score.of(
+            result,
             board="verified",
             standing=round(f1 * 1e9),
             details=details,

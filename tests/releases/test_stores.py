@@ -45,6 +45,8 @@ def test_its_database_serves_the_same_leaderboard_and_takes_new_entries(release,
         rows = ok(api.get("benchmarks/simulated/leaderboard/"))["results"]
         for row, stored in zip(rows, expected(release)["leaderboard"], strict=True):
             assert {key: row[key] for key in stored} == stored
+        filters = {"method": rows[0]["method"], "kind": rows[0]["kind"], "best_per_user": True}
+        assert ok(api.get("benchmarks/simulated/leaderboard/", params=filters))["results"] == rows[:1]
         assert api.get("submissions/2/confused/?true=0&named=0").status_code == 200
         assert api.get(f"{site.url}/entries/2/").status_code == 200
         assert load_model(io.BytesIO(api.get("submissions/2/model/file/").content)).classes

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import F, Q, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models import F, Max, Q, QuerySet
 
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.submissions.attempts import attempts_by_user
@@ -18,15 +17,14 @@ from nilm_arena.submissions.models import Board, Score, Submission
 from nilm_arena.submissions.results import PUBLIC_DECIMALS
 from nilm_models.evaluation.uncertainty import ALPHA, paired_p_value
 
-ENTRY = "result__submission__"
 BEST_FIRST = (F("standing").desc(), F("id").asc())
 SORTS = {
     "score": (),
     "accuracy": (F("accuracy").desc(),),
     "robustness": (F("robustness").desc(nulls_last=True),),
-    "time": (F("result__train_seconds").asc(nulls_last=True),),
-    "size": (F("result__model_size").asc(nulls_last=True),),
-    "newest": (F(f"{ENTRY}id").desc(),),
+    "time": (F("train_seconds").asc(nulls_last=True),),
+    "size": (F("model_size").asc(nulls_last=True),),
+    "newest": (F("submitted").desc(),),
 }
 
 
@@ -44,6 +42,13 @@ class Row:
     attempts: int
 
 
+def _best_of_each_user(scores: QuerySet[Score]) -> list[int]:
+    """Their keys. A maximum over standing and key as one number is several times faster than a window."""
+    keys = 2**32
+    best = scores.values("submitter", "board").annotate(best=Max(F("standing") * keys - F("id")))
+    return [-number % keys for number in best.values_list("best", flat=True)]
+
+
 class Leaderboard:
     def __init__(self, benchmark: Benchmark) -> None:
         self.benchmark = benchmark
@@ -54,22 +59,22 @@ class Leaderboard:
         self, board: str = "", sort: str = "", method: str = "", kind: str = "", best_per_user: bool = False
     ) -> QuerySet[Score]:
         """The listed scores in order, on one board or on both. Slice it, and hand it to `rows`."""
-        wanted = {"board": board, f"{ENTRY}method": method, f"{ENTRY}kind": kind}
+        wanted = {"board": board, "method": method, "kind": kind}
         scores = self._part.filter(~Q(board=""), **{key: value for key, value in wanted.items() if value})
         if best_per_user:
-            place = Window(RowNumber(), partition_by=[F(f"{ENTRY}user"), F("board")], order_by=BEST_FIRST)
-            best = scores.annotate(place=place).filter(place=1).values_list("pk", flat=True)
-            scores = Score.objects.filter(pk__in=list(best))
+            scores = Score.objects.filter(pk__in=_best_of_each_user(scores))
         return scores.order_by(*SORTS[sort or "score"], *BEST_FIRST).only("id")
 
     def rows(self, scores: Iterable[Score]) -> list[Row]:
         """The scores with their entries and ranks. Their ``details`` load only when they are read."""
         order = [score.pk for score in scores]
         bulky = [f"result__{field}" for field in ("attention", "robustness", "versions", "notes")]
-        loaded = Score.objects.select_related(f"{ENTRY}user").defer("details", *bulky).in_bulk(order)
+        loaded = (
+            Score.objects.select_related("result__submission__user").defer("details", *bulky).in_bulk(order)
+        )
         listed = [loaded[pk] for pk in order if pk in loaded and loaded[pk].board]
         ranks = self._ranks(listed)
-        attempts = attempts_by_user(self.benchmark, {score.result.submission.user_id for score in listed})
+        attempts = attempts_by_user(self.benchmark, {score.submitter for score in listed})
         return [self._row(score, ranks[score.pk], attempts) for score in listed]
 
     def top(self, count: int, board: str = Board.VERIFIED) -> list[Row]:

@@ -133,8 +133,8 @@ class Score(models.Model):
     """A result's metrics on the public events, or on the ``sealed`` ones.
 
     The public score of a hidden-label benchmark is stored ``rounded`` and without its details, so no page or
-    endpoint can give away more. ``benchmark`` and ``board`` are copied here so that one index serves the
-    leaderboard; ``board`` is empty while the entry is not listed.
+    endpoint can give away more. All that the leaderboard sorts and filters by is copied here, so that one index
+    serves it without a join. ``board`` is empty while the entry is not listed.
     """
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="scores")
@@ -143,6 +143,12 @@ class Score(models.Model):
     rounded = models.BooleanField(default=False)
     board = models.CharField(max_length=15, choices=Board, blank=True)
     standing = models.IntegerField(help_text="Macro-F1 in billionths, so that rounding noise breaks no tie.")
+    submitter = models.BigIntegerField(help_text="The user's key.")
+    submitted = models.DateTimeField()
+    method = models.CharField(max_length=60)
+    kind = models.CharField(max_length=12, choices=Kind)
+    train_seconds = models.FloatField(null=True)
+    model_size = models.BigIntegerField(null=True)
 
     macro_f1 = models.FloatField()
     low = models.FloatField()
@@ -159,11 +165,33 @@ class Score(models.Model):
         constraints = [models.UniqueConstraint(fields=["result", "sealed"], name="one_score_per_part")]
         indexes = [
             models.Index(fields=["benchmark", "sealed", "board", "-standing", "id"]),
-            models.Index(fields=["benchmark", "sealed", "-standing", "id", "board"]),
+            models.Index(
+                name="scores_for_the_leaderboard",
+                fields=[
+                    *("benchmark", "sealed", "-standing", "id", "board", "submitter", "submitted"),
+                    *("method", "kind", "accuracy", "robustness", "train_seconds", "model_size"),
+                ],
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.macro_f1:.4f}"
+
+    @classmethod
+    def of(cls, result: Result, **fields: object) -> "Score":
+        """A score that is not saved yet, with its copies of the entry's facts."""
+        entry = result.submission
+        return cls(
+            result=result,
+            benchmark_id=entry.benchmark_id,
+            submitter=entry.user_id,
+            submitted=entry.created,
+            method=entry.method,
+            kind=entry.kind,
+            train_seconds=result.train_seconds,
+            model_size=result.model_size,
+            **fields,
+        )
 
     @property
     def macro_f1_interval(self) -> tuple[float, float]:

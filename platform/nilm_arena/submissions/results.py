@@ -48,9 +48,8 @@ def _score(result: Result, scores: dict[str, Any], sealed: bool, rounded: bool) 
     if rounded:
         figures = {name: value and round(value, PUBLIC_DECIMALS) for name, value in figures.items()}
         details = {}
-    return Score(
-        result=result,
-        benchmark=result.submission.benchmark,
+    return Score.of(
+        result,
         sealed=sealed,
         rounded=rounded,
         standing=round(figures["macro_f1"] * 1e9),

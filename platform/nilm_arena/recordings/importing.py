@@ -14,8 +14,8 @@ from nilm_arena.datasets.publishing import create_dataset
 from nilm_arena.errors import check
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import UNFINISHED, Job, Lane
+from nilm_arena.recordings.event_sets import is_event_set
 from nilm_arena.recordings.models import Draft, Group, Original, Task, holder_among
-from nilm_arena.uploads.models import Upload
 from nilm_arena.uploads.taking import Taken, complete_uploads, take
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
@@ -25,10 +25,6 @@ Step = Literal["preview", "import", "publish"]
 MAX_ORIGINALS = 50_000
 #: Past these sizes, work would hold up the quick lane.
 QUICK_BYTES = {"preview": 1 << 30, "import": 64 << 20, "publish": 64 << 20}
-
-
-def is_event_set(uploads: Sequence[Upload]) -> bool:
-    return len(uploads) == 1 and uploads[0].name.lower().endswith(".npz")
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from nilm_arena.jobs.models import Run
 from nilm_arena.recordings.models import Draft, Recording
 from nilm_arena.uploads.models import Upload
 from nilm_models.recordings import load_data
+from tests.support.bad_event_sets import saved
 from tests.support.lab import RATE, aggregate, lab_files, recording_text, zipped
 from tests.support.uploads import send
 
@@ -42,12 +43,12 @@ def test_an_event_set_is_published_and_a_bad_one_leaves_no_dataset(bring, events
 def test_a_folder_of_arrays_is_published_with_its_guessed_rate_shown_and_correctable(
     bring, events, client, owner, work
 ):
-    def saved(array):
+    def as_npy(array):
         np.save(file := io.BytesIO(), array)
         return file.getvalue()
 
     arrays = {"voltage": events.cycles.voltage, "current": events.cycles.current, "labels": events.label}
-    assert bring({f"{name}.npy": saved(array) for name, array in arrays.items()})["version"] == 1
+    assert bring({f"{name}.npy": as_npy(array) for name, array in arrays.items()})["version"] == 1
     assert Version.objects.get().summary["events"] == len(events)
     client.force_login(owner)
     assert "It gives no rate" in client.get("/datasets/lab/").text
@@ -75,6 +76,24 @@ def test_a_reading_is_neither_ignored_nor_applied_to_earlier_files(draft, mine, 
     again = bring(lab_files(), reading=reading, publish=True)
     assert again["version"] == 2
     assert "Given for all the files: current scale 10.0." in again["notes"]
+
+
+@pytest.mark.parametrize("layout", ["by name", "as columns"])
+def test_a_lone_npz_of_a_recording_makes_a_draft(client, owner, work, layout):
+    voltage, current = (phases[0] for phases in aggregate(0).arrays())
+    arrays = {
+        "by name": {"voltage": voltage, "current": current},
+        "as columns": {"data": np.column_stack([voltage, current])},
+    }
+    file = SimpleUploadedFile("raw.npz", saved(arrays[layout], sample_rate=RATE))
+    client.force_login(owner)
+    client.post("/datasets/new/", {"slug": "raw", "file": file})
+    work()
+    assert Recording.objects.get().wiring["sample_rate"] == RATE
+
+
+def test_an_event_set_without_labels_is_not_taken_for_a_recording(bring, events):
+    assert "lacks 'label'" in bring({"events.npz": saved(events.arrays(), label=None)})["error"]
 
 
 def test_a_lone_npz_added_to_a_draft_is_a_recording(draft, client, owner, work):

@@ -37,30 +37,27 @@ TABLE = {
     "in 403 403 403 in": "admin:login",
     "in 404 404 404 in": "staff",
     "404 404 200 200 404": """dataset dataset-version benchmark benchmark-data benchmark-activity benchmark-charts
-        compare submission submission-progress submission-robustness submission-confused submission-model
-        draft draft-preview draft-files recording""",
+        compare submission submission-progress submission-robustness submission-confused submission-model""",
     "in 404 200 200 in": "submit POST:submit identify POST:identify",
     "in 404 302 302 in": "POST:baselines",
     "404 404 302 302 404": "POST:submission-model",
     "in 404 404 200 in": """dataset-settings POST:dataset-settings benchmark-settings POST:benchmark-settings
-        identification identification-progress""",
+        identification identification-progress draft draft-preview draft-files POST:draft-files recording""",
     "in 404 404 302 in": """POST:token-revoke POST:version-new POST:dataset-delete POST:submission-change
         POST:draft-file-delete POST:draft-rename POST:draft-label POST:draft-publish
-        POST:identification POST:identification-delete""",
-    "404 404 404 200 404": "POST:draft-files",
-    "404 404 404 302 404": "import POST:import POST:draft-preview POST:recording",
+        POST:identification POST:identification-delete import POST:import POST:draft-preview POST:recording""",
     # The API's reads
     "401 200 200 200 200": "api:me api:upload-list api:identification-list",
     "404 404 200 200 200": """api:dataset-detail api:dataset-file api:dataset-split-gaps api:dataset-version
         api:benchmark-detail api:benchmark-splits api:benchmark-test api:benchmark-train
         api:leaderboard-compare api:leaderboard-export api:leaderboard-leaderboard
         api:submission-detail api:submission-config api:submission-confused api:submission-model
-        api:submission-model-file api:submission-progress api:submission-result
-        api:draft-detail api:original-list api:original-file api:group-list api:recording-list api:recording-detail
-        api:recording-power api:recording-waveform api:event-list api:event-cycle""",
+        api:submission-model-file api:submission-progress api:submission-result""",
     "401 404 200 200 200": "api:benchmark-quota",
     "401 404 404 200 200": """api:upload-detail api:import-detail api:identification-detail api:identification-csv
-        api:identification-progress api:identification-result""",
+        api:identification-progress api:identification-result
+        api:draft-detail api:original-list api:original-file api:group-list api:recording-list api:recording-detail
+        api:recording-power api:recording-waveform api:event-list api:event-cycle""",
     # The API's writes
     "401 400 400 400 403": """POST:api:dataset-list POST:api:benchmark-list POST:api:submission-list
         POST:api:upload-list POST:api:import-list POST:api:identification-list""",

@@ -1,5 +1,6 @@
 """Template filters and tags."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -51,6 +52,13 @@ def si(number: float | None) -> str:
         ((s, p) for s, p in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(number) >= 0.9995 * s), (1, "")
     )
     return f"{number / scale:.3g}\N{NO-BREAK SPACE}{prefix}"
+
+
+@register.filter
+def for_pages(message: object) -> str:
+    """The library's messages name the command's options, which a page has as fields."""
+    plain = re.sub(r" \(--[a-z-]+\)", "", str(message))
+    return re.sub(r"(?<= )--(voltage|current)-scale\b", r"the \1 scale", plain)
 
 
 @register.simple_tag

@@ -17,7 +17,7 @@ class DetailsForm(forms.ModelForm):
         widgets = {"description": forms.Textarea({"rows": 3})}
         help_texts = {
             "public": "Anyone can see it and enter its benchmarks. Unless the labels are hidden, anyone can also "
-            "download it, with every file that you upload to its draft."
+            "download its published versions. Your draft and its recordings stay private."
         }
 
 
@@ -32,7 +32,7 @@ class SettingsForm(DetailsForm):
     shared_with = forms.CharField(
         required=False,
         max_length=5000,
-        help_text="User names, with spaces between. They can read it or, if its labels are hidden, compete on it.",
+        help_text="User names, with spaces between. They get what the public would.",
     )
 
     def clean_shared_with(self) -> list[str]:

@@ -15,7 +15,7 @@ from nilm_arena.identifications import starting
 from nilm_arena.identifications.forms import RecordingForm
 from nilm_arena.identifications.models import Identification
 from nilm_arena.jobs.models import UNFINISHED
-from nilm_arena.recordings.forms import DetectionForm, for_pages
+from nilm_arena.recordings.forms import DetectionForm
 from nilm_arena.submissions.models import Submission
 from nilm_arena.submissions.views import visible_entry
 from nilm_arena.views import page_of
@@ -61,7 +61,6 @@ def identification_page(request: HttpRequest, pk: int) -> HttpResponse:
         .filter(pk=identification.submission_id or 0)
         .first(),
         "progress": identification.state in UNFINISHED and starting.progress(identification),
-        "error": for_pages(identification.error),
         "form": form,
         "detection": detection,
     }
@@ -76,7 +75,6 @@ def _shown(request: HttpRequest, result: dict[str, Any] | None) -> dict[str, Any
     colours = colours_of(result)
     return {
         "result": result,
-        "warnings": [for_pages(warning) for warning in result["warnings"]],
         "timeline": timeline(result),
         "appliances": [each | {"colour": colours[each["label"]]} for each in result["energy"]["appliances"]],
         "page": Paginator(result["events"], EVENTS_A_PAGE).get_page(request.GET.get("page")),

@@ -1,15 +1,13 @@
-"""A draft is labels: whoever may read the dataset's labels may see it, and only its owner change it."""
+"""A draft is unpublished work, with raw recordings in it: only its owner sees it, whoever sees the dataset."""
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from nilm_arena.datasets.models import Dataset
 from nilm_arena.recordings.models import Draft
 
 
-def allowed_draft(request: HttpRequest | Request, slug: str) -> Draft:
-    allowed = Dataset.objects.readable_by if request.method in SAFE_METHODS else Dataset.objects.owned_by
-    drafts = Draft.objects.filter(dataset__in=allowed(request.user)).select_related("dataset")
-    return get_object_or_404(drafts, dataset__slug=slug)
+def own_draft(request: HttpRequest | Request, slug: str) -> Draft:
+    drafts = Draft.objects.filter(dataset__in=Dataset.objects.owned_by(request.user))
+    return get_object_or_404(drafts.select_related("dataset"), dataset__slug=slug)

@@ -19,7 +19,7 @@ from nilm_arena.api.bodies import query, returns_file, validated
 from nilm_arena.datasets.models import Dataset
 from nilm_arena.jobs import runs
 from nilm_arena.recordings import editing, importing, serializers, viewing
-from nilm_arena.recordings.access import allowed_draft
+from nilm_arena.recordings.access import own_draft
 from nilm_arena.recordings.models import Draft, Event, Group, Original, Recording, Task
 from nilm_arena.recordings.progress import progress_of_task
 
@@ -57,11 +57,12 @@ class Imports(GenericViewSet):
 
 
 class InDraft(GenericViewSet):
+    permission_classes = [IsAuthenticated]
     lookup_value_converter = "int"
 
     @cached_property
     def draft(self) -> Draft:
-        return allowed_draft(self.request, self.kwargs["slug"])
+        return own_draft(self.request, self.kwargs["slug"])
 
     def _change(self, request: Request, serializer: Any) -> Response:
         row = self.get_object()
@@ -70,7 +71,7 @@ class InDraft(GenericViewSet):
 
 
 class Drafts(RetrieveModelMixin, InDraft):
-    """What a dataset's next version is made of. It needs the right to read the labels."""
+    """What a dataset's next version is made of. Only its owner sees it."""
 
     serializer_class = serializers.DraftSerializer
     queryset = Dataset.objects.none()

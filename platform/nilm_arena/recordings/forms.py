@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django import forms
@@ -14,12 +13,6 @@ Json = dict[str, Any]
 POLARITIES = [("auto", "As proposed"), ("as-wired", "As wired"), ("reversed", "Reversed")]
 PHASES = 3
 NO_CHANNEL = -1
-
-
-def for_pages(message: str) -> str:
-    """The library's messages name the command's options, which a page has as fields."""
-    message = re.sub(r" \(--[a-z-]+\)", "", message)
-    return re.sub(r"(?<= )--(voltage|current)-scale\b", r"the \1 scale", message)
 
 
 def number_field(label: str, help_text: str = "") -> forms.FloatField:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from nilm_arena.datasets.models import Version
 from nilm_arena.jobs.models import State
 from nilm_arena.jobs.progress import progress_of
-from nilm_arena.recordings.forms import for_pages
 from nilm_arena.recordings.models import Task
 
 #: Reading the files takes this many times as long as publishing what was read.
@@ -49,4 +48,4 @@ def notes_on(version: Version) -> list[str]:
     """What was chosen in making a version, beyond what its report says."""
     task = version.dataset.tasks.filter(version=version.number).first()
     reported = {finding["message"] for finding in version.report["findings"]}
-    return [for_pages(note) for note in task.notes if note not in reported] if task else []
+    return [note for note in task.notes if note not in reported] if task else []

@@ -17,7 +17,7 @@ from nilm_arena.errors import shown_as_message
 from nilm_arena.jobs import runs
 from nilm_arena.jobs.models import State
 from nilm_arena.recordings import editing, forms, importing
-from nilm_arena.recordings.access import allowed_draft
+from nilm_arena.recordings.access import own_draft
 from nilm_arena.recordings.models import Draft, Group, Task
 from nilm_arena.recordings.progress import progress_of_task
 from nilm_arena.recordings.serializers import DraftEventSerializer
@@ -30,25 +30,22 @@ SHOWN_PROBLEMS = 20
 
 
 def _render(request: HttpRequest, name: str, draft: Draft, **context: Any) -> HttpResponse:
-    owns = draft.dataset.owner_id == request.user.pk
-    task = draft.task if owns else None
-    context |= {"draft": draft, "dataset": draft.dataset, "owns": owns, "task": task}
-    context["failure"] = forms.for_pages(task.run.error) if task and task.run.state == State.FAILED else ""
+    context |= {"draft": draft, "dataset": draft.dataset, "task": draft.task}
     return render(request, f"recordings/{name}.html", context)
 
 
-def _remarks(draft: Draft, explained: Sequence[Group] = ()) -> dict[str, Any]:
-    """What was chosen, and the files that are left out, but for those of groups that the page has ``explained``."""
+def _left_out(draft: Draft, explained: Sequence[Group] = ()) -> dict[str, Any]:
+    """The files that are left out, but for those of groups that the page has ``explained``."""
     unread = draft.recordings.exclude(problem="").exclude(group__in=explained).values_list("name", "problem")
     found = [*((drop["recording"], drop["reason"]) for drop in draft.dropped), *unread[:SHOWN_PROBLEMS]]
-    shown = [(name, forms.for_pages(reason)) for name, reason in found[:SHOWN_PROBLEMS]]
-    more, notes = len(draft.dropped) + unread.count() - len(shown), map(forms.for_pages, draft.notes)
-    return {"problems": shown, "more_problems": more, "notes": list(notes)}
+    shown = found[:SHOWN_PROBLEMS]
+    return {"problems": shown, "more_problems": len(draft.dropped) + unread.count() - len(shown)}
 
 
+@login_required
 def task_page(request: HttpRequest, task: int) -> HttpResponse:
     """It shows the progress, and then leads on to what was made."""
-    found = get_object_or_404(Task.objects.select_related("run"), pk=task, run__user=request.user.pk or 0)
+    found = get_object_or_404(Task.objects.select_related("run"), pk=task, run__user=signed_in(request))
     if request.method == "POST":
         runs.cancel(found.run)
     polling = "HX-Request" in request.headers
@@ -62,8 +59,9 @@ def task_page(request: HttpRequest, task: int) -> HttpResponse:
     return render(request, f"recordings/{page}.html", {"task": found, "progress": progress_of_task(found)})
 
 
+@login_required
 def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     if not draft.recordings.exists():
         return redirect("draft-files", slug)
     if not draft.imported:
@@ -91,12 +89,13 @@ def draft_page(request: HttpRequest, slug: str) -> HttpResponse:
         totals={name: sum(each[name] for each in classes) for name in ("events", "changes")},
         unlabelled=draft.events.filter(label="").count(),
         form=forms.FileLabelForm(),
-        **_remarks(draft),
+        **_left_out(draft),
     )
 
 
+@login_required
 def preview(request: HttpRequest, slug: str) -> HttpResponse:
-    draft, data = allowed_draft(request, slug), request.POST or None
+    draft, data = own_draft(request, slug), request.POST or None
     asking_first = sorted(
         draft.groups.defer("probe"), key=lambda group: not importing.open_questions(draft, group)
     )
@@ -106,20 +105,18 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
     if all([form.is_valid() for form in (*groups, detection)]):  # noqa: C419 (each form must show its errors)
         with shown_as_message(request):
             _confirm(draft, groups, detection)
-            return redirect(_start(draft, "preview" if "again" in request.POST else "import"))
+            return redirect(importing.start(draft, "preview" if "again" in request.POST else "import"))
     cards = [
         {
             "form": form,
             "figure": channels(form.group.probe),
-            "problem": forms.for_pages(form.group.probe["proposal"]["problem"] or ""),
             "labelled": form.group.recordings.filter(labelled=True).count(),
             "names": form.group.recordings.values_list("pk", "name")[:3],
-            "questions": [each | {"text": forms.for_pages(each["text"])} for each in form.group.questions],
         }
         for form in groups
     ]
-    remarks = _remarks(draft, [form.group for form in groups if not form.wiring])
-    return _render(request, "preview", draft, cards=cards, page=page, detection=detection, **remarks)
+    left_out = _left_out(draft, [form.group for form in groups if not form.wiring])
+    return _render(request, "preview", draft, cards=cards, page=page, detection=detection, **left_out)
 
 
 @transaction.atomic
@@ -129,26 +126,20 @@ def _confirm(draft: Draft, groups: list[forms.GroupForm], detection: forms.Detec
     editing.change_reading(draft, detection=detection.keys)
 
 
-def _start(draft: Draft, step: importing.Step) -> Task:
-    try:
-        return importing.start(draft, step)
-    except InputError as error:
-        raise InputError(forms.for_pages(str(error))) from error
-
-
+@login_required
 def files(request: HttpRequest, slug: str) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     form = forms.MoreFilesForm(request.POST, request.FILES)
     scales = forms.ScalesForm(request.POST if "again" in request.POST else None, initial=draft.reading)
     with shown_as_message(request):
         if scales.is_valid():
             editing.change_reading(draft, reading=scales.reading)
-            return redirect(_start(draft, "preview"))
+            return redirect(importing.start(draft, "preview"))
         if request.method == "POST" and not scales.is_bound:
             user = signed_in(request)
             return redirect(importing.add_files(user, draft, form.upload_ids(user)))
     later = draft.originals.filter(name=OuterRef("name"), pk__gt=OuterRef("pk"))
-    page = page_of(request, draft.originals.annotate(replaced=Exists(later)))
+    page = page_of(request, draft.originals.annotate(replaced=Exists(later)).order_by("name", "id"))
     kept = form.waiting_ids(request.user)
     return _render(request, "files", draft, page=page, scales=scales, kept_uploads=kept)
 
@@ -156,7 +147,7 @@ def files(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def delete_original(request: HttpRequest, slug: str, original: int) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     with shown_as_message(request):
         task = editing.remove_original(get_object_or_404(draft.originals, pk=original))
         return redirect(task or draft.dataset)
@@ -166,12 +157,12 @@ def delete_original(request: HttpRequest, slug: str, original: int) -> HttpRespo
 @login_required
 @require_POST
 def rename(request: HttpRequest, slug: str) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     pairs = zip(request.POST.getlist("old"), request.POST.getlist("new"), strict=False)
     with shown_as_message(request):
         if "undo" in request.POST:
             editing.change_reading(draft, renames={})
-            return redirect(_start(draft, "import"))
+            return redirect(importing.start(draft, "import"))
         editing.rename_classes(draft, {old: new for old, new in pairs if old != new})
         messages.success(request, "The names are saved.")
     return redirect(draft)
@@ -180,7 +171,7 @@ def rename(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def label(request: HttpRequest, slug: str) -> HttpResponse:
-    draft, form = allowed_draft(request, slug), forms.FileLabelForm(request.POST)
+    draft, form = own_draft(request, slug), forms.FileLabelForm(request.POST)
     chosen = [int(each) for each in request.POST.getlist("recordings") if each.isdecimal() and len(each) < 19]
     with shown_as_message(request):
         if not form.is_valid():
@@ -192,15 +183,16 @@ def label(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def publish(request: HttpRequest, slug: str) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     with shown_as_message(request):
         editing.change_reading(draft, keep_changes="keep_changes" in request.POST)
-        return redirect(_start(draft, "publish"))
+        return redirect(importing.start(draft, "publish"))
     return redirect(draft)
 
 
+@login_required
 def recording_page(request: HttpRequest, slug: str, recording: int) -> HttpResponse:
-    draft = allowed_draft(request, slug)
+    draft = own_draft(request, slug)
     row = get_object_or_404(draft.recordings.defer("steps"), pk=recording)
     form = row.group and forms.ReadingForm(request.POST or None, row.group, row.wiring, initial=row.reading)
     if form and form.is_valid():
@@ -208,7 +200,7 @@ def recording_page(request: HttpRequest, slug: str, recording: int) -> HttpRespo
             editing.change_reading(
                 row, reading=form.reading, edited=row.edited and "detect" not in request.POST
             )
-            return redirect(_start(draft, "import"))
+            return redirect(importing.start(draft, "import"))
     others = draft.recordings.exclude(samples="").only("draft")
     editor = {
         "url": reverse("api:recording-detail", args=[slug, row.pk]),
@@ -222,7 +214,6 @@ def recording_page(request: HttpRequest, slug: str, recording: int) -> HttpRespo
         "recording",
         draft,
         recording=row,
-        problem=forms.for_pages(row.problem),
         form=form,
         editor=editor,
         previous=others.filter(number__lt=row.number).last(),

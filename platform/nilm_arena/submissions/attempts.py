@@ -11,17 +11,14 @@ from django.utils import timezone
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import QuotaError
-from nilm_arena.jobs.models import State
+from nilm_arena.jobs.models import Run, State
 from nilm_arena.submissions.models import Submission
 
 
 def _spent(entries: QuerySet[Submission]) -> Counter[int]:
-    """By user. A failure of ours costs nothing; taking those few off spares a join for all the rest."""
-    sent, refunded = (
-        Counter(dict(each.order_by().values_list("user").annotate(Sum("attempts"))))
-        for each in (entries, entries.filter(run__state=State.FAILED, run__our_fault=True))
-    )
-    return sent - refunded
+    """By user. A failure of ours costs nothing."""
+    counted = entries.exclude(run__in=Run.objects.filter(state=State.FAILED, our_fault=True))
+    return Counter(dict(counted.order_by().values_list("user").annotate(Sum("attempts"))))
 
 
 def attempts_by_user(benchmark: Benchmark, users: Collection[int]) -> Counter[int]:

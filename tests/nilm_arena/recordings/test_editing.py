@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from nilm_arena.datasets.access import change_dataset
 from nilm_arena.datasets.models import Version
 from nilm_arena.recordings.models import Draft
 from tests.support.lab import RATE, aggregate, lab_files, recording_text, zipped
@@ -120,33 +121,11 @@ def test_a_stretch_and_a_cycle_show_the_true_signal(first, mine):
         assert mine.get(f"{first}waveform/?{odd}").status_code == (400 if "nan" in odd else 200)
 
 
-def test_a_draft_is_seen_by_readers_of_its_labels_and_changed_only_by_its_owner(
-    draft, first, api, stranger, client
-):
-    recording, original, event = draft.recordings.first(), draft.originals.first(), draft.events.first()
-    pages = [
-        f"/datasets/lab/draft/{part}" for part in ("", "preview/", "files/", f"recordings/{recording.pk}/")
-    ]
-    reads = [
-        DRAFT,
-        f"{DRAFT}groups/",
-        f"{DRAFT}originals/{original.pk}/file/",
-        f"{first}events/",
-        f"{first}power/",
-    ]
+def test_a_public_dataset_shows_its_versions_but_not_its_draft(draft, api, stranger, client):
+    change_dataset(draft.dataset, public=True, shared_with=[stranger.username])
+    original = f"{DRAFT}originals/{draft.originals.first().pk}/file/"
     client.force_login(stranger)
-    theirs = api(stranger)
-
-    def statuses():
-        return {client.get(url).status_code for url in pages} | {theirs.get(url).status_code for url in reads}
-
-    assert statuses() == {404}
-    draft.dataset.shared_with.add(stranger)
-    assert statuses() == {200}
-    refused = [client.post(url) for url in (*pages, f"{pages[0]}publish/", f"{pages[0]}labels/")]
-    refused += [theirs.post(f"{DRAFT}publish/"), theirs.delete(f"{first}events/{event.pk}/")]
-    refused += [theirs.get(f"/api/v1/imports/{draft.task.pk}/"), client.get(draft.task.get_absolute_url())]
-    assert {response.status_code for response in refused} == {404}
-    draft.dataset.labels_hidden = True
-    draft.dataset.save()
-    assert statuses() == {404}
+    assert api(stranger).get("/api/v1/datasets/lab/versions/1/file/").status_code == 200
+    assert (api(stranger).get(original).status_code, api().get(original).status_code) == (404, 401)
+    assert client.get(draft.get_absolute_url()).status_code == 404
+    assert "/draft/" not in client.get(draft.dataset.get_absolute_url()).text

@@ -8,7 +8,6 @@ const FIELDS = ["time", "direction", "label", "house", "device"];
 const byId = (id) => document.getElementById(id);
 const recording = JSON.parse(byId("recording").textContent);
 const { events, classes, wiring } = recording;
-const editable = "editable" in byId("editor").dataset;
 const form = document.querySelector("#event form");
 const url = (id) => `${recording.url}events/${id ? `${id}/` : ""}`;
 const find = (id) => events.find((event) => event.id === id);
@@ -51,7 +50,7 @@ function listClasses() {
     button.append(Object.assign(document.createElement("kbd"), { textContent: k + 1 }), ` ${name}`);
     return button;
   });
-  document.querySelector(".quick")?.replaceChildren(...buttons);
+  document.querySelector(".quick").replaceChildren(...buttons);
 }
 
 function choose(id) {
@@ -120,7 +119,7 @@ const add = inTurn(async (time) => {
   const event = await create({ time, house });
   undos.push(() => destroy(event));
 });
-const edits = {
+const actions = {
   add: () => add(timeline.cursor),
   remove: inTurn(async (event = chosen) => {
     if (!event) return;
@@ -131,9 +130,6 @@ const edits = {
   earlier: () => nudge(-1),
   later: () => nudge(1),
   type: inTurn(() => form.elements.label.select()),
-};
-const actions = {
-  ...(editable && edits),
   previous: inTurn(() => step(-1)),
   next: inTurn(() => step(1)),
   in: () => timeline.zoom(0.5),
@@ -150,12 +146,12 @@ const KEYS = {
 };
 
 const move = inTurn((id, time) => change((chosen = find(id)), { time }));
-const timeline = new Timeline(recording, { choose, error: complain, ...(editable && { add: edits.add, move }) });
+const timeline = new Timeline(recording, { choose, error: complain, add: actions.add, move });
 
 timeline.track.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const name = (event.shiftKey && { ArrowLeft: "earlier", ArrowRight: "later" }[event.key]) || KEYS[event.key];
-  const action = editable && /^[1-9]$/.test(event.key) ? () => relabel(classes[event.key - 1]) : actions[name];
+  const action = /^[1-9]$/.test(event.key) ? () => relabel(classes[event.key - 1]) : actions[name];
   if (!action) return;
   event.preventDefault();
   action();

@@ -27,7 +27,7 @@ export function coalesced(task, onError) {
 }
 
 export class Timeline {
-  /** `on` hears `choose(id)`, `move(id, time)`, `add()` and `error(error)`. Without `move`, events stay put. */
+  /** `on` hears `choose(id)`, `move(id, time)`, `add()` and `error(error)`. */
   constructor({ url, duration, wiring }, on) {
     Object.assign(this, { url, duration, wiring, on, start: 0, stop: duration, cursor: duration / 2, events: [] });
     this.period = 1 / wiring.mains_frequency;
@@ -35,7 +35,7 @@ export class Timeline {
     this.drawPower = coalesced(() => this.#drawPower(), on.error);
     this.drawWaveform = coalesced(() => this.#drawWaveform(), on.error);
     this.track.addEventListener("pointerdown", (event) => event.button === 0 && this.#drag(event));
-    this.track.addEventListener("dblclick", () => this.pressedMark || on.add?.());
+    this.track.addEventListener("dblclick", () => this.pressedMark || on.add());
     this.track.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
 
@@ -122,7 +122,6 @@ export class Timeline {
 
   #drag(down) {
     const mark = (this.pressedMark = down.target.closest(".mark"));
-    const moving = mark && this.on.move;
     const band = this.track.querySelector(".band");
     const over = new AbortController();
     const listen = (name, listener) => this.track.addEventListener(name, listener, { signal: over.signal });
@@ -133,13 +132,13 @@ export class Timeline {
 
     this.track.setPointerCapture(down.pointerId);
     listen("pointermove", (event) => {
-      if (moving) return (mark.style.left = this.#place(shiftedTo(event)));
+      if (mark) return (mark.style.left = this.#place(shiftedTo(event)));
       const [start, stop] = swept(event);
       Object.assign(band.style, { left: this.#place(start), width: `${(100 * (stop - start)) / this.span}%` });
       band.hidden = !far(event);
     });
     listen("pointerup", (event) => {
-      if (far(event)) moving ? this.on.move(Number(mark.dataset.id), shiftedTo(event)) : this.show(...swept(event));
+      if (far(event)) mark ? this.on.move(Number(mark.dataset.id), shiftedTo(event)) : this.show(...swept(event));
       else mark ? this.on.choose(Number(mark.dataset.id)) : this.point(this.#timeAt(event.clientX));
     });
     listen("lostpointercapture", () => {

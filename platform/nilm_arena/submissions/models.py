@@ -74,7 +74,7 @@ class Submission(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["benchmark", "user", "attempts"], name="attempts_by_user")]
+        indexes = [models.Index(fields=["benchmark", "user", "attempts", "run"], name="attempts_by_user")]
         constraints = [
             models.UniqueConstraint(
                 fields=["benchmark", "user"], condition=~Q(choice=""), name="one_final_entry"

@@ -54,5 +54,10 @@ class Migration(migrations.Migration):
                 ],
             ),
         ),
+        migrations.RemoveIndex("submission", "attempts_by_user"),
+        migrations.AddIndex(
+            "submission",
+            models.Index(name="attempts_by_user", fields=["benchmark", "user", "attempts", "run"]),
+        ),
         migrations.RunPython(copy_facts, migrations.RunPython.noop),
     ]

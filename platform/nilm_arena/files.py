@@ -1,6 +1,7 @@
 """Stored files: named by chance, never by users, entered in a ledger, and removed with their rows."""
 
 import errno
+import io
 import os
 import shutil
 import tempfile
@@ -108,9 +109,10 @@ def local_path(name: str, folder: Path) -> Path:
         return copy
 
 
-def download(write: Writer, filename: str) -> FileResponse:
-    """What a function writes, as an attachment."""
-    return FileResponse(_written(write), as_attachment=True, filename=filename)
+def download(content: bytes | Writer, filename: str) -> FileResponse:
+    """Bytes, or what a function writes, as an attachment."""
+    file = _written(content) if callable(content) else io.BytesIO(content)
+    return FileResponse(file, as_attachment=True, filename=filename)
 
 
 def delete_now(*names: str) -> None:

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from nilm_arena.benchmarks.models import Benchmark
+from nilm_arena.leaderboards.activity import activity
 from nilm_arena.leaderboards.ranking import Leaderboard
-from nilm_arena.submissions.activity import activity
 from nilm_arena.submissions.models import Board, Score
 from nilm_models.models.registry import presets
 from nilm_models.models.settings import settings_of

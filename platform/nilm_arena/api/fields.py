@@ -7,6 +7,7 @@ from django_filters import TypedChoiceFilter
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from nilm_models.config import Config
 from nilm_models.errors import InputError
 from nilm_models.models.registry import config_keys
 
@@ -18,6 +19,21 @@ def interval_field(**options: Any) -> serializers.ListField:
 def json_of(model: Any, **options: Any) -> serializers.JSONField:
     """A field for JSON that a pydantic model wrote, which also gives its schema."""
     return extend_schema_field(model)(type("Field", (serializers.JSONField,), {}))(**options)
+
+
+def config_field(config: type[Config], **options: Any) -> serializers.JSONField:
+    """It keeps only what differs from the defaults."""
+
+    class Field(serializers.JSONField):
+        def to_internal_value(self, data: Any) -> dict[str, Any]:
+            if not isinstance(data := super().to_internal_value(data), dict):
+                raise serializers.ValidationError("Give an object.")
+            try:
+                return config.parse(data).model_dump(exclude_defaults=True)
+            except InputError as error:
+                raise serializers.ValidationError(str(error)) from error
+
+    return extend_schema_field(config)(Field)(required=False, **options)  # type: ignore[arg-type]
 
 
 def page_field() -> serializers.CharField:

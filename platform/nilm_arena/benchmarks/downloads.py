@@ -37,4 +37,4 @@ def splits(benchmark: Benchmark) -> FileResponse:
     content = as_csv(
         ["id", "row", "fold", "house", "label"], zip(*(c.tolist() for c in columns), strict=True)
     )
-    return download(lambda file: file.write(content), f"{benchmark.slug}-splits.csv")
+    return download(content, f"{benchmark.slug}-splits.csv")

@@ -35,13 +35,14 @@ class QuotaSerializer(serializers.Serializer):
     attempts_left = serializers.IntegerField(help_text="For today, which ends at midnight UTC.")
 
 
-@example(slug="my-holdout", dataset="simulated", protocol="house-holdout")
+@example(daily_quota=10)
 class BenchmarkChangeSerializer(serializers.ModelSerializer):
     class Meta:
         model = Benchmark
         fields = CHANGEABLE
 
 
+@example(slug="my-holdout", dataset="simulated", protocol="house-holdout")
 class NewBenchmarkSerializer(serializers.ModelSerializer):
     dataset = serializers.SlugField(max_length=60)
     version = serializers.IntegerField(

@@ -1,9 +1,7 @@
 from django import forms
 
-from nilm_arena.datasets.models import Dataset
+from nilm_arena.datasets.models import DETAILS, Dataset
 from nilm_arena.uploads.forms import DropZoneForm
-
-DETAILS = ["title", "description", "licence", "credit", "public", "labels_hidden"]
 
 
 class EventSetForm(forms.Form):

@@ -9,6 +9,8 @@ from nilm_arena.accounts.models import User, Visitor
 from nilm_arena.files import delete_files_with_rows
 from nilm_models.events import EventSet
 
+#: What an owner says of a dataset, on a page or through the API.
+DETAILS = ["title", "description", "licence", "credit", "public", "labels_hidden"]
 SLUG = RegexValidator(
     r"^(?!new\Z)[a-z0-9][a-z0-9_-]*\Z",
     "Use lower-case letters, digits and hyphens, such as 'lab-2026', and not 'new'.",

@@ -9,8 +9,8 @@ from nilm_arena.accounts.models import signed_in
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.datasets.access import change_dataset
 from nilm_arena.datasets.deleting import delete_dataset
-from nilm_arena.datasets.forms import DETAILS, EventSetForm, NewDatasetForm, SettingsForm
-from nilm_arena.datasets.models import Dataset
+from nilm_arena.datasets.forms import EventSetForm, NewDatasetForm, SettingsForm
+from nilm_arena.datasets.models import DETAILS, Dataset
 from nilm_arena.datasets.publishing import add_version, read_upload
 from nilm_arena.errors import shown_as_message, shown_on
 from nilm_arena.leaderboards.split_gap import split_gaps

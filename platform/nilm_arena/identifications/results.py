@@ -18,8 +18,6 @@ def result_of(identification: Identification) -> Identified:
 
 def csv_file(identification: Identification, table: Table) -> FileResponse:
     content = as_csv(*result_of(identification).table(table))
-    response = download(
-        lambda file: file.write(content), f"{PurePosixPath(identification.name).stem}-{table}.csv"
-    )
+    response = download(content, f"{PurePosixPath(identification.name).stem}-{table}.csv")
     response["Content-Type"] = "text/csv; charset=utf-8"
     return response

@@ -29,4 +29,4 @@ def export(board: Leaderboard, extension: str, /, **filters: Any) -> FileRespons
     else:
         title = benchmark.title + (" (simulated data)" if benchmark.simulated else "")
         content = exports.leaderboard_latex(title, benchmark.unit_level, rows).encode()
-    return download(lambda file: file.write(content), f"{benchmark.slug}-leaderboard.{extension}")
+    return download(content, f"{benchmark.slug}-leaderboard.{extension}")

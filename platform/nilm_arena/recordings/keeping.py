@@ -97,12 +97,11 @@ def _record_groups(draft: Draft, outcome: Json) -> dict[str, Group]:
     for row in outcome["recordings"]:
         proposals[row.get("like_key")].append(row.get("proposal"))
     draft.groups.exclude(like_key__in=outcome["probes"]).delete()
-    return {
-        key: draft.groups.update_or_create(like_key=key, defaults={"probe": probe, **_tally(proposals[key])})[
-            0
-        ]
-        for key, probe in outcome["probes"].items()
-    }
+    groups = {}
+    for key, probe in outcome["probes"].items():
+        found = {"probe": probe, **_tally(proposals[key])}
+        groups[key], _ = draft.groups.update_or_create(like_key=key, defaults=found)
+    return groups
 
 
 def _tally(proposals: list[Json]) -> Json:

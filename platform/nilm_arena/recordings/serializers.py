@@ -3,32 +3,14 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from nilm_arena.api.fields import json_of, page_field
-from nilm_arena.datasets.forms import DETAILS
-from nilm_arena.datasets.models import Dataset
+from nilm_arena.api.fields import config_field, json_of, page_field
+from nilm_arena.datasets.models import DETAILS, Dataset
 from nilm_arena.jobs.models import State
 from nilm_arena.recordings import editing
 from nilm_arena.recordings.models import MARK, NAMES, Draft, Event, Group, Original, Recording
 from nilm_arena.uploads.receiving import MAX_WAITING
-from nilm_models.config import Config
-from nilm_models.errors import InputError
 from nilm_models.names import MAX_NAME_LENGTH
 from nilm_models.recordings import Detection, Dropped, Probe, Proposal, Question, Reading
-
-
-def config_field(config: type[Config], **options: Any) -> serializers.JSONField:
-    """It keeps only what differs from the defaults."""
-
-    class Field(serializers.JSONField):
-        def to_internal_value(self, data: Any) -> dict[str, Any]:
-            if not isinstance(data := super().to_internal_value(data), dict):
-                raise serializers.ValidationError("Give an object.")
-            try:
-                return config.parse(data).model_dump(exclude_defaults=True)
-            except InputError as error:
-                raise serializers.ValidationError(str(error)) from error
-
-    return extend_schema_field(config)(Field)(required=False, **options)  # type: ignore[arg-type]
 
 
 def numbers(depth: int, help_text: str) -> serializers.ListField:

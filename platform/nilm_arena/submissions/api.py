@@ -141,7 +141,7 @@ class Submissions(ReadOnlyModelViewSet):
         if (entry := self.get_object()).config is None:
             raise Http404("The entry was not trained here, so it has no config.")
         content = json.dumps(entry.config, indent=2).encode()
-        return download(lambda file: file.write(content), explaining.config_filename(entry))
+        return download(content, explaining.config_filename(entry))
 
     def _model(self) -> TrainedModel:
         if (model := usable_model(self.request.user, self.get_object().pk)) is None:

@@ -12,7 +12,7 @@ from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import check
 from nilm_arena.files import check_storage_quota, delete_after_commit, stored
 from nilm_arena.jobs import runs
-from nilm_arena.jobs.models import Job
+from nilm_arena.jobs.models import Job, State
 from nilm_arena.submissions import job_lists
 from nilm_arena.submissions.attempts import check_quota
 from nilm_arena.submissions.models import Board, Kind, Submission
@@ -86,7 +86,7 @@ def read_entry_file(file: IO[bytes]) -> bytes:
 def submit_baselines(user: User, benchmark: Benchmark) -> list[Submission]:
     """Queue the standard presets that are not on the benchmark yet, all of them or none."""
     there = benchmark.submissions.filter(private=False, withdrawn=False).exclude(
-        run__state__in=["failed", "cancelled"]
+        run__state__in=[State.FAILED, State.CANCELLED]
     )
     with transaction.atomic():
         user.lock()

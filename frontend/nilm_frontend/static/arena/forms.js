@@ -1,9 +1,8 @@
 // Small comforts. Every form also works without them.
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
-  const slug = target.files?.length && target.form?.elements.slug;
-  if (slug && !slug.value) {
-    slug.value = target.files[0].name.replace(/\.\w+$/, "").toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "");
+  if (target.matches("[data-tick-all]")) {
+    for (const box of target.form.querySelectorAll("tbody input[type=checkbox]")) box.checked = target.checked;
   }
 });
 

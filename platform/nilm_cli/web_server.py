@@ -12,7 +12,8 @@ def run_web_server(address: str, once_ready: Callable[[], None]) -> None:
     options = {
         "bind": address,
         "workers": int(os.environ.get("WEB_CONCURRENCY", 2)),
-        "threads": 4,
+        # A slow upload or download holds a thread throughout, and one user sends four files at once.
+        "threads": 16,
         "preload_app": True,
         # Longer than proxies and clients keep an idle connection, so that none is closed just as it is reused.
         "keepalive": 130,

@@ -11,6 +11,7 @@ from django.db import OperationalError
 from nilm_arena.accounts.models import StoredFile
 from nilm_arena.jobs import claims, runs
 from nilm_arena.jobs.models import Job, Lane, State
+from nilm_models.cache import cache_folder
 from nilm_workers import attempt, tidying
 from nilm_workers.handlers import HANDLERS, Handler
 from nilm_workers.slots import Slot
@@ -114,3 +115,13 @@ def test_a_killed_worker_s_folder_is_tidied_away_and_a_live_one_s_is_not(tmp_pat
     os.utime(old, (0, time.time() - 7 * 24 * 3600))
     tidying.tidy()
     assert list(tmp_path.iterdir()) == [new]
+
+
+def test_a_pretraining_that_nobody_uses_is_dropped(tmp_path, monkeypatch):
+    monkeypatch.setenv("NILM_ARENA_CACHE", str(tmp_path))
+    old, new = (cache_folder("pretraining") / name for name in ("old", "new"))
+    old.touch()
+    new.touch()
+    os.utime(old, (0, time.time() - 8 * 24 * 3600))
+    tidying.tidy()
+    assert (old.exists(), new.exists()) == (False, True)

@@ -19,6 +19,10 @@ from nilm_workers.compute import Json
 SECRETS = ("NILM_ARENA_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PG", "SERVICE_PASSWORD")
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("NILM_ARENA_CACHE") or settings.DATA_DIR / "cache")
+
+
 class Child:
     """``gpu`` is the one CUDA device that it may see, and ``warm`` the modules to import while it waits."""
 
@@ -27,7 +31,7 @@ class Child:
         environment |= {
             "CUDA_VISIBLE_DEVICES": gpu,
             "OMP_NUM_THREADS": "1",
-            "NILM_ARENA_CACHE": os.environ.get("NILM_ARENA_CACHE") or str(settings.DATA_DIR / "cache"),
+            "NILM_ARENA_CACHE": str(cache_root()),
         }
         # A session of its own keeps a terminal's Ctrl-C from looking like a crash.
         self._process = subprocess.Popen(

@@ -12,7 +12,11 @@ from nilm_arena.jobs.models import Job, Lane
 from nilm_workers.attempt import Attempt
 from nilm_workers.child import Child
 
-WARM = {Lane.QUICK: ["nilm_workers.compute.scoring"], Lane.HEAVY: ["nilm_workers.compute.fits", "torch"]}
+WARM = {
+    Lane.QUICK: ["nilm_workers.compute.scoring"],
+    # torch would import its compiler, for over a second, when the first optimiser is made.
+    Lane.HEAVY: ["nilm_workers.compute.fits", "nilm_models.models.neural.model", "torch._dynamo"],
+}
 # Pages and quick jobs stay responsive while every core trains.
 NICENESS = {Lane.QUICK: 0, Lane.HEAVY: 5}
 

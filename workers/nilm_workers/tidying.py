@@ -16,12 +16,15 @@ from nilm_arena.jobs.broker import celery_app
 from nilm_arena.jobs.models import Worker
 from nilm_arena.operations.cleaning import clean_up
 from nilm_workers.attempt import FOLDER_PREFIX
+from nilm_workers.child import cache_root
 
 FORGET_AFTER = timedelta(hours=1)
+CACHE_FOR = timedelta(days=7)
 
 
 def tidy() -> None:
     delete_job_folders()
+    delete_unused_pretrainings()
     clean_up()
     _tidy_broker()
     connection.close()
@@ -33,6 +36,14 @@ def delete_job_folders() -> None:
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > settings.JOB_SECONDS + 24 * 3600:
                 shutil.rmtree(folder)
+
+
+def delete_unused_pretrainings() -> None:
+    """So that no weights stay for long once the dataset that they were learnt from is deleted."""
+    for entry in cache_root().glob("pretraining/*"):
+        with suppress(OSError):
+            if time.time() - entry.stat().st_mtime > CACHE_FOR.total_seconds():
+                entry.unlink()
 
 
 def _tidy_broker() -> None:

@@ -22,8 +22,8 @@ from nilm_models.models.saving import load_model
 
 Progress = Callable[[float, str], None]
 
-# Starting a process costs about this long, so quicker fits are not worth spreading.
-SPREAD_ABOVE_SECONDS = 2.0
+#: About the time that a new process, or a first fit, spends on imports.
+START_SECONDS = 1.2
 
 
 class Report(Cost, Scores):
@@ -102,9 +102,9 @@ def _fit_all(
 ) -> Iterator[Fit]:
     tasks = [(fold, seed) for seed in range(seeds) for fold in range(len(trial.plan.folds))]
     processes = processes or min(joblib.cpu_count(), 8)
-    slow = config.neural
+    spread = config.neural
     for done, (fold, seed) in enumerate(tasks):
-        if slow and min(processes, len(tasks) - done) > 1:
+        if spread and min(processes, len(tasks) - done) > 1:
             yield from _fit_in_parallel(trial, config, tasks, done, processes, progress)
             return
 
@@ -116,7 +116,8 @@ def _fit_all(
         show(Step("starting", 0, 1))
         started = time.perf_counter()
         fit = trial.fit(config, fold, seed, show)[0]
-        slow = min(fit.cost.train_seconds, time.perf_counter() - started) > SPREAD_ABOVE_SECONDS
+        seconds = min(fit.cost.train_seconds, time.perf_counter() - started) - (0 if done else START_SECONDS)
+        spread = seconds * (len(tasks) - done - 1) > 3 * START_SECONDS
         yield fit
 
 

@@ -24,13 +24,9 @@ class Setting:
     @property
     def text(self) -> str:
         """The value as one would type it."""
-        return (
-            ""
-            if self.value is None
-            else self.value
-            if isinstance(self.value, str)
-            else json.dumps(self.value)
-        )
+        if self.value is None:
+            return ""
+        return self.value if isinstance(self.value, str) else json.dumps(self.value)
 
     @property
     def allowed(self) -> str:

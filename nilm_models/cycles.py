@@ -1,9 +1,9 @@
 """Steady mains cycles: what every model takes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,21 +31,21 @@ class Cycles:
     sample_rate: float
     mains_frequency: float
     units: Units = "si"
-    #: Set by `sharing_features`. `replace` leaves it out, so cycles that were changed never inherit it.
-    _share: "_Share | None" = field(default=None, init=False, repr=False)
+    #: Set by `sharing_features`. It is no field, so cycles that `replace` has changed never inherit it.
+    _share: ClassVar["_Share | None"] = None
 
     def __len__(self) -> int:
         return len(self.current)
 
     def __getitem__(self, rows: Array | slice) -> Self:
         part = replace(self, voltage=self.voltage[rows], current=self.current[rows])
-        return part._sharing(self._share and replace(self._share, rows=self._share.rows[rows]))
+        return part._sharing(replace(self._share, rows=self._share.rows[rows])) if self._share else part
 
     def sharing_features(self) -> Self:
         """The same cycles, featurised once by each featuriser, however many folds are then taken of them."""
         return replace(self)._sharing(_Share(self, np.arange(len(self)), {}))
 
-    def _sharing(self, share: "_Share | None") -> Self:
+    def _sharing(self, share: "_Share") -> Self:
         object.__setattr__(self, "_share", share)
         return self
 

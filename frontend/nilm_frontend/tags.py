@@ -5,8 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
+
+from nilm_models.evaluation.uncertainty import ALPHA
 
 register = template.Library()
 NOTHING = "–"
@@ -27,6 +30,18 @@ def points(difference: float) -> str:
 def figure_of(score: Any, name: str) -> str:
     """One of a score's figures, with no more digits than it has."""
     return percent(getattr(score, name), 0 if score.rounded else 1)
+
+
+@register.filter
+def p_value(p: float) -> str:
+    return ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
+
+
+@register.filter
+def verdict(difference: float, p: float) -> str:
+    if p >= ALPHA:
+        return "no significant difference"
+    return "significantly better" if difference > 0 else "significantly worse"
 
 
 @register.filter
@@ -61,15 +76,25 @@ def for_pages(message: object) -> str:
     return re.sub(r"(?<= )--(voltage|current)-scale\b", r"the \1 scale", plain)
 
 
+@register.simple_tag(takes_context=True)
+def link(
+    context: template.Context, text: str, route: str, *arguments: str, section: bool = False
+) -> SafeString:
+    """A link that is marked on its own page or, for a ``section``, on every page beneath it."""
+    address, path = reverse(route, args=arguments), getattr(context.get("request"), "path", "")
+    current = path.startswith(address) if section else path == address
+    return format_html('<a href="{}"{}>{}</a>', address, SafeString(' aria-current="page"' * current), text)
+
+
 @register.simple_tag
 def chart(figure: dict[str, Any], name: str, description: str) -> SafeString:
     """A Plotly figure. ``name`` is unique on the page, and keeps the chart in place while its data refresh."""
+    layout = figure["layout"]
+    size = f"height:{layout['height']}px;min-width:{layout['meta']['least_width']}px"
     return format_html(
-        '<div class="chart" id="chart-{0}" role="figure" aria-label="{1}" style="height:{2}px" hx-preserve></div>{3}',
-        name,
-        description,
-        figure["layout"]["height"],
-        json_script(figure, f"chart-{name}-data"),
+        '<div class="sideways"><div class="chart" id="chart-{}" role="figure" aria-label="{}" style="{}" '
+        "hx-preserve></div></div>{}",
+        *(name, description, size, json_script(figure, f"chart-{name}-data")),
     )
 
 

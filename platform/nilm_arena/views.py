@@ -1,14 +1,14 @@
 """The pages that belong to no one app."""
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.leaderboards.activity import activity
+from nilm_arena.leaderboards.leaders import with_leaders
 from nilm_arena.leaderboards.ranking import Leaderboard
-from nilm_arena.submissions.models import Board, Score
 from nilm_models.models.registry import presets
 from nilm_models.models.settings import settings_of
 
@@ -20,10 +20,8 @@ def page_of(request: HttpRequest, rows: QuerySet) -> Page:
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    benchmarks = Benchmark.objects.visible_to(request.user).with_datasets()
-    listed = Score.objects.filter(benchmark=OuterRef("pk"), sealed__in=[False], board=Board.VERIFIED)
-    entries = Subquery(listed.values("benchmark").annotate(count=Count("*")).values("count"))
-    busiest = list(benchmarks.order_by(entries.desc(nulls_last=True), "id")[:7])
+    benchmarks = with_leaders(Benchmark.objects.visible_to(request.user).with_datasets())
+    busiest = list(benchmarks.order_by(F("entries").desc(nulls_last=True), "id")[:7])
     context: dict[str, object] = {"others": busiest[1:]}
     if busiest:
         board = Leaderboard(busiest[0])

@@ -51,7 +51,7 @@ def test_plaid_goes_from_upload_to_the_score_that_the_command_gives(plaid, site,
     assert shown == f"{100 * report['macro_f1']:.1f}"
 
     page.locator("#chart-confusion .nsewdrag").click()
-    page.get_by_role("heading", name="Heater, named Heater").wait_for()
+    page.get_by_role("heading", name="Heater predicted as Heater").wait_for()
     page.goto(f"{site.url}/benchmarks/plaid-journey/")
     assert shown in page.get_by_role("row", name="dro-edm").inner_text()
 

@@ -64,7 +64,7 @@ def test_zipped_switch_ons_reach_a_leaderboard(site, page, tmp_path):
     archive = shutil.make_archive(tmp_path / "switch-on", "zip", real_data("switch-on"))
     sign_up(page, site)
     upload(page, site, archive, "switch-on")
-    page.get_by_role("heading", name="48 like files").wait_for()
+    page.get_by_role("heading", name="48 similar files").wait_for()
     page.locator(".chart .scatterlayer path").first.wait_for(state="attached")
     assert publish_and_score(page, site, archive, "switch-on") > 50
     page.goto(f"{site.url}/datasets/switch-on/")
@@ -74,7 +74,7 @@ def test_zipped_switch_ons_reach_a_leaderboard(site, page, tmp_path):
 def test_scope_exports_reach_a_leaderboard(site, page):
     sign_up(page, site)
     upload(page, site, archive := real_data("scope-loads.zip"), "scope-loads")
-    page.get_by_role("heading", name="60 like files").wait_for()
+    page.get_by_role("heading", name="60 similar files").wait_for()
     assert publish_and_score(page, site, archive, "scope-loads") > 90
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from nilm_frontend.figures.parts import (
     COLOURS,
-    SHADES,
     Json,
     axis,
     error_bars,
     figure,
     hover,
     names_axis,
+    shading,
     text,
 )
 
@@ -24,21 +24,12 @@ def f1_heat_map(appliances_by_entry: Mapping[str, Sequence[Json]]) -> Json:
         [f"{text(entry)}<br>{text(each['label'])}: {each['f1']:.1%}" for each in appliances]
         for entry, appliances in appliances_by_entry.items()
     ]
-    trace = {
-        "type": "heatmap",
-        "z": f1,
-        "zmax": 1,
-        "zmin": min(0.9, *map(min, f1)),
-        "text": [[f"{100 * value:.0f}" for value in row] for row in f1],
-        "texttemplate": "%{text}",
-        "colorscale": SHADES,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-        **hover(lines),
-    }
-    yaxis = names_axis(list(appliances_by_entry), downwards=True)
-    return figure([trace], 130 + 30 * len(f1), xaxis=names_axis(labels, tickangle=-40), yaxis=yaxis)
+    cells = [[f"{100 * value:.0f}" for value in row] for row in f1]
+    trace = shading(
+        f1, zmin=min(0.9, *map(min, f1)), zmax=1, text=cells, texttemplate="%{text}", **hover(lines)
+    )
+    xaxis, yaxis = names_axis(labels, tickangle=-40), names_axis(list(appliances_by_entry), downwards=True)
+    return figure([trace], 140 + 32 * len(f1), 100 + 24 * len(labels), xaxis=xaxis, yaxis=yaxis)
 
 
 def score_against_cost(entries: Sequence[tuple[str, float, float, Interval]]) -> Json:
@@ -61,9 +52,10 @@ def score_against_cost(entries: Sequence[tuple[str, float, float, Interval]]) ->
     return figure(traces, 400, showlegend=True, xaxis=xaxis, yaxis=axis("Macro-F1", tickformat=".0%"))
 
 
-def robustness_curves(by_entry: Mapping[str, Json]) -> Json | None:
-    """One chart a shift, on one scale, and the legend that they share."""
-    if not by_entry:
+def robustness_curves(entries: Mapping[str, Json | None]) -> Json | None:
+    """One chart a shift, on one scale, and their legend. An entry with no curves only uses up its colour."""
+    colours = dict(zip(entries, COLOURS, strict=False))
+    if not (by_entry := {name: curves for name, curves in entries.items() if curves}):
         return None
     scores = [
         s
@@ -80,6 +72,7 @@ def robustness_curves(by_entry: Mapping[str, Json]) -> Json | None:
             {
                 "type": "scatter",
                 "mode": "lines+markers",
+                "line": {"color": colours[name]},
                 "y": (f1 := [each["clean"], *each["curves"][k]["macro_f1"]]),
                 **hover([f"{text(name)}: {score:.1%}" for score in f1]),
             }
@@ -87,11 +80,11 @@ def robustness_curves(by_entry: Mapping[str, Json]) -> Json | None:
         ]
         xaxis = names_axis(["clean", *(f"{level:g}" for level in first["levels"])], first["unit"])
         charts.append((first["shift"], figure(traces, 220, xaxis=xaxis, yaxis=yaxis)))
-    return {"charts": charts, "legend": list(zip(by_entry, COLOURS, strict=False))}
+    return {"charts": charts, "legend": [(name, colours[name]) for name in by_entry]}
 
 
 def differences(by_entry: Mapping[str, Sequence[tuple[str, float, Interval]]]) -> Json:
-    """For each entry, the label, difference and interval of each row."""
+    """For each entry, the label, difference and interval of each row. The first colour is the reference's."""
     traces = []
     for k, (name, rows) in enumerate(by_entry.items()):
         labels, gains, intervals = zip(*rows, strict=True)
@@ -103,7 +96,7 @@ def differences(by_entry: Mapping[str, Sequence[tuple[str, float, Interval]]]) -
                 "name": text(name),
                 "x": gains,
                 "y": [row + offset for row in range(len(rows))],
-                "marker": {"size": 8},
+                "marker": {"size": 8, "color": COLOURS[k + 1]},
                 "error_x": error_bars(gains, intervals),
                 **hover(
                     [

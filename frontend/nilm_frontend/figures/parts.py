@@ -17,7 +17,8 @@ def text(name: object) -> str:
     return html.escape(str(name), quote=False)
 
 
-def figure(traces: Iterable[Json], height: int, **layout: Any) -> Json:
+def figure(traces: Iterable[Json], height: int, least_width: int = 0, **layout: Any) -> Json:
+    """Where there is less room than ``least_width`` pixels, it scrolls sideways."""
     margin = {"l": 8, "r": 12, "t": 12, "b": 8}
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
     defaults = {
@@ -26,6 +27,7 @@ def figure(traces: Iterable[Json], height: int, **layout: Any) -> Json:
         "colorway": COLOURS,
         "showlegend": False,
         "legend": legend,
+        "meta": {"least_width": least_width},
     }
     return {"data": list(traces), "layout": defaults | {"dragmode": False} | layout}
 
@@ -48,8 +50,15 @@ def names_axis(names: Sequence[str], title: str = "", downwards: bool = False, *
         showgrid=False,
         ticklabelstandoff=4,
         zeroline=False,
+        ticks="",
         **options,
     )
+
+
+def shading(values: Any, **options: Any) -> Json:
+    """A heat map's trace."""
+    style = {"colorscale": SHADES, "showscale": False, "xgap": 2, "ygap": 2}
+    return {"type": "heatmap", "z": values, **style, **options}
 
 
 def error_bars(values: Iterable[float], intervals: Iterable[Sequence[float]]) -> Json:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from nilm_frontend.figures.parts import SHADES, Json, axis, error_bars, figure, hover, names_axis, text
+from nilm_frontend.figures.parts import Json, axis, error_bars, figure, hover, names_axis, shading, text
 
 NUMBERED_UP_TO = 24
 
@@ -38,7 +38,7 @@ def confusion(details: Json) -> Json:
     shares = [[count / max(sum(row), 1) for count in row] for row in counts]
     lines = [
         [
-            f"{text(true)} named {text(named)}<br>{count:,} ({share:.1%})"
+            f"{text(true)} predicted as {text(named)}<br>{count:,} ({share:.1%})"
             for named, count, share in zip(classes, *row, strict=True)
         ]
         for true, *row in zip(classes, counts, shares, strict=True)
@@ -50,23 +50,7 @@ def confusion(details: Json) -> Json:
             if len(classes) <= NUMBERED_UP_TO
             else {}
         )
-        shading = {
-            "z": shares,
-            "zmin": 0,
-            "zmax": 1,
-            "colorscale": SHADES,
-            "showscale": False,
-            "xgap": 2,
-            "ygap": 2,
-        }
-        return {
-            "type": "heatmap",
-            "name": name,
-            "visible": name == "counts",
-            **shading,
-            **numbers,
-            **hover(lines),
-        }
+        return shading(shares, zmin=0, zmax=1, name=name, visible=name == "counts", **numbers, **hover(lines))
 
     return figure(
         [
@@ -74,8 +58,9 @@ def confusion(details: Json) -> Json:
             trace("shares", [[f"{share:.0%}" if share else "" for share in row] for row in shares]),
         ],
         min(900, 200 + 28 * len(classes)),
-        xaxis=names_axis(classes, "Named as", tickangle=-45),
-        yaxis=names_axis(classes, "True appliance", downwards=True),
+        100 + 26 * len(classes),
+        xaxis=names_axis(classes, "Predicted", tickangle=-45),
+        yaxis=names_axis(classes, "True", downwards=True),
     )
 
 
@@ -88,6 +73,7 @@ def houses(scores: Sequence[Json]) -> Json:
     return figure(
         [{"type": "bar", "y": [each["macro_f1"] for each in ordered], **hover(lines)}],
         280,
+        70 + 13 * len(ordered),
         xaxis=names_axis(
             [each["house"] for each in ordered], tickfont={"size": 10}, ticklabeloverflow="allow"
         ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nilm_frontend.figures.parts import COLOURS, SHADES, Json, axis, figure, hover, names_axis
+from nilm_frontend.figures.parts import COLOURS, Json, axis, figure, hover, names_axis, shading
 
 CURRENT = {"si": "A", "uncalibrated": "counts"}
 CHARTED_CLASSES = 48
@@ -61,17 +61,9 @@ def attention(example: Json) -> Json:
         [f"{scale['name']}, frame {k + 1}: {w:.1%}" for k, w in enumerate(scale["weights"])]
         for scale in example["scales"]
     ]
-    shading = {
-        "z": weights,
-        "zmin": 0,
-        "x0": 0.5 / frames,
-        "dx": 1 / frames,
-        "colorscale": SHADES,
-        "showscale": False,
-    }
     traces = [
         {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "line": {"color": COLOURS[1]}, **signal},
-        {"type": "heatmap", "yaxis": "y2", "ygap": 2, **shading, **hover(lines)},
+        shading(weights, zmin=0, x0=0.5 / frames, dx=1 / frames, xgap=0, yaxis="y2", **hover(lines)),
     ]
     return figure(
         traces,

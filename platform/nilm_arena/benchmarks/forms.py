@@ -1,31 +1,39 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import slugify
 
 from nilm_arena.accounts.models import User
+from nilm_arena.benchmarks.changing import CHANGEABLE
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.datasets.models import Dataset
 from nilm_models.errors import InputError
-from nilm_models.evaluation.protocols import PROTOCOLS
+from nilm_models.evaluation.protocols import CROSS_DATASET, PROTOCOLS
 from nilm_models.evaluation.renaming import parse_renames
 
 _FIELDS = forms.fields_for_model(
     Benchmark,
-    ["slug", "title", "description", "seeds", "deadline", "daily_quota"],
+    ["title", "description", "seeds", "deadline", "daily_quota"],
     widgets={
         "description": forms.Textarea({"rows": 3}),
         "deadline": forms.DateTimeInput({"type": "datetime-local"}),
     },
 )
+MOST_TELLING_FIRST = (
+    *("unseen-house", "leave-one-house-out", "house-holdout", "unseen-device"),
+    *("stratified", "random-holdout"),
+)
 
 
 class BenchmarkForm(forms.Form):
     dataset = forms.ChoiceField()
-    protocol = forms.ChoiceField(
-        choices=[(name, f"{name}: {rules.summary}") for name, rules in PROTOCOLS.items()],
-        widget=forms.RadioSelect,
+    protocol = forms.ChoiceField(choices=[(name, name) for name in PROTOCOLS])
+    slug = forms.CharField(
+        label="Short name",
+        max_length=60,
+        required=False,
+        help_text="Its name in addresses and commands. By default the dataset's and the protocol's.",
     )
-    slug = _FIELDS["slug"]
     title = forms.CharField(max_length=120, required=False)
     seeds = _FIELDS["seeds"]
     description = _FIELDS["description"]
@@ -42,15 +50,31 @@ class BenchmarkForm(forms.Form):
 
     def __init__(self, user: User, data: Any, chosen: str | None) -> None:
         published = Dataset.objects.readable_by(user).exclude(versions=None)
-        choices = [
-            (slug, f"{title} ({slug})") for slug, title in published.values_list("slug", "title")[:1000]
-        ]
+        slug = data.get("dataset") if data else chosen
+        self.dataset_row = published.filter(slug=slugify(slug or "")).first() or published.first()
+        self.obstacles = _obstacles(self.dataset_row) if self.dataset_row else {}
+        suggested = next((name for name in MOST_TELLING_FIRST if not self.obstacles.get(name)), None)
         super().__init__(
-            data, initial=_suggestion(published.filter(slug=chosen).first() or published.first())
+            data, initial={"dataset": self.dataset_row and self.dataset_row.slug, "protocol": suggested}
         )
-        self.has_datasets = bool(choices)
+        choices = [
+            (slug, title if title == slug else f"{title} ({slug})")
+            for slug, title in published.values_list("slug", "title")[:1000]
+        ]
         self.fields["dataset"] = forms.ChoiceField(choices=choices)
         self.fields["test_dataset"].choices = [("", "The same dataset"), *choices]  # type: ignore[attr-defined]
+
+    def protocols(self) -> list[tuple[str, str, str]]:
+        """Each one's name and summary, and why the chosen dataset cannot have it."""
+        return [
+            (name, rules.summary, (self.obstacles.get(name) or "").replace(f"'{name}'", "It", 1))
+            for name, rules in PROTOCOLS.items()
+        ]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if not given.get("slug") and (protocol := given.get("protocol")):
+            given["slug"] = f"{given.get('dataset', '')[: 59 - len(protocol)]}-{protocol}"
 
     def clean_rename(self) -> dict[str, str]:
         try:
@@ -65,14 +89,18 @@ class SettingsForm(forms.Form):
     daily_quota = _FIELDS["daily_quota"]
     deadline = _FIELDS["deadline"]
 
+    def __init__(self, data: Any, benchmark: Benchmark) -> None:
+        super().__init__(data, initial=forms.model_to_dict(benchmark, CHANGEABLE))
+        if not benchmark.rounded:
+            del self.fields["deadline"]
+
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
-def _suggestion(dataset: Dataset | None) -> dict[str, str]:
-    """The most demanding protocol that the dataset supports."""
-    if dataset is None:
-        return {}
-    obstacles = dataset.versions.all()[0].obstacles
-    order = ["house-holdout", "random-holdout"] if dataset.labels_hidden else ["unseen-house", "stratified"]
-    return {"dataset": dataset.slug, "protocol": order[1] if obstacles[order[0]] else order[0]}
+def _obstacles(dataset: Dataset) -> dict[str, str | None]:
+    found: dict[str, str | None] = dataset.versions.all()[0].obstacles
+    if not dataset.labels_hidden:
+        return found
+    unsealed = [name for name, rules in PROTOCOLS.items() if not rules.holdout or name == CROSS_DATASET]
+    return found | dict.fromkeys(unsealed, "It would give away the hidden labels.")

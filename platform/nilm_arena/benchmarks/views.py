@@ -1,14 +1,14 @@
 from django.contrib.auth.decorators import login_required
-from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from nilm_arena.accounts.models import signed_in
-from nilm_arena.benchmarks.changing import CHANGEABLE, change_benchmark, delete_benchmark
+from nilm_arena.benchmarks.changing import change_benchmark, delete_benchmark
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.forms import BenchmarkForm, SettingsForm
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import shown_on
+from nilm_arena.leaderboards.leaders import with_leaders
 from nilm_arena.views import page_of
 
 
@@ -17,7 +17,7 @@ def visible_benchmark(request: HttpRequest, slug: str) -> Benchmark:
 
 
 def benchmark_list(request: HttpRequest) -> HttpResponse:
-    benchmarks = Benchmark.objects.visible_to(request.user).with_datasets()
+    benchmarks = with_leaders(Benchmark.objects.visible_to(request.user).with_datasets())
     return render(request, "benchmarks/list.html", {"page": page_of(request, benchmarks)})
 
 
@@ -36,7 +36,7 @@ def benchmark_settings(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark = get_object_or_404(
         Benchmark.objects.visible_to(request.user).owned_by(request.user), slug=slug
     )
-    form = SettingsForm(request.POST or None, initial=model_to_dict(benchmark, CHANGEABLE))
+    form = SettingsForm(request.POST or None, benchmark)
     if form.is_valid():
         with shown_on(form):
             if "delete" not in request.POST:

@@ -20,7 +20,7 @@ class DetailsForm(forms.ModelForm):
 
 
 class NewDatasetForm(DropZoneForm, DetailsForm):
-    title = forms.CharField(max_length=120, required=False)
+    title = forms.CharField(max_length=120, required=False, help_text="By default the short name.")
 
     class Meta(DetailsForm.Meta):
         fields = ["slug", *DETAILS]

@@ -13,6 +13,7 @@ from nilm_arena.datasets.forms import EventSetForm, NewDatasetForm, SettingsForm
 from nilm_arena.datasets.models import DETAILS, Dataset
 from nilm_arena.datasets.publishing import add_version, read_upload
 from nilm_arena.errors import shown_as_message, shown_on
+from nilm_arena.leaderboards.leaders import with_leaders
 from nilm_arena.leaderboards.split_gap import split_gaps
 from nilm_arena.recordings.importing import new_dataset_of
 from nilm_arena.recordings.progress import notes_on
@@ -42,12 +43,13 @@ def dataset_page(request: HttpRequest, slug: str, number: int | None = None) -> 
     version = (
         dataset.versions.first() if number is None else get_object_or_404(dataset.versions, number=number)
     )
+    benchmarks = Benchmark.objects.visible_to(request.user).on(dataset).with_datasets()
     context: dict[str, object] = {
         "dataset": dataset,
         "version": version,
         "numbers": dataset.versions.values_list("number", flat=True),
         "readable": (readable := dataset.readable_by(request.user)),
-        "benchmarks": Benchmark.objects.visible_to(request.user).on(dataset).with_datasets()[:50],
+        "benchmarks": with_leaders(benchmarks)[:50],
     }
     if version and readable:
         context |= {

@@ -10,11 +10,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from nilm_arena.accounts.models import signed_in
+from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.errors import shown_on
 from nilm_arena.identifications import starting
 from nilm_arena.identifications.forms import RecordingForm
 from nilm_arena.identifications.models import Identification
 from nilm_arena.jobs.models import UNFINISHED
+from nilm_arena.leaderboards.leaders import with_leaders
 from nilm_arena.recordings.forms import DetectionForm
 from nilm_arena.submissions.models import Submission
 from nilm_arena.submissions.views import visible_entry
@@ -22,6 +24,7 @@ from nilm_arena.views import page_of
 from nilm_frontend.figures.timelines import colours_of, timeline
 
 EVENTS_A_PAGE = 100
+OFFERED_MODELS = 8
 
 
 def _own(request: HttpRequest, pk: int) -> Identification:
@@ -31,7 +34,9 @@ def _own(request: HttpRequest, pk: int) -> Identification:
 @login_required
 def own_identifications(request: HttpRequest) -> HttpResponse:
     rows = Identification.objects.owned_by(request.user).defer("result")
-    return render(request, "identifications/list.html", {"page": page_of(request, rows)})
+    usable = with_leaders(Benchmark.objects.readable_by(request.user).filter(deadline=None).with_datasets())
+    context = {"page": page_of(request, rows), "benchmarks": usable.exclude(leader=None)[:OFFERED_MODELS]}
+    return render(request, "identifications/list.html", context)
 
 
 @login_required

@@ -94,6 +94,8 @@ def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _differing_settings(entries: list[Submission]) -> list[Setting]:
+    if sum(entry.config is not None for entry in entries) < 2:
+        return []
     configs = [dict(_flat(entry.config or {})) for entry in entries]
     settings = [
         Setting(key, [config.get(key, "") for config in configs]) for key in sorted(set().union(*configs))

@@ -10,6 +10,7 @@ from nilm_arena.leaderboards.comparing import compare
 from nilm_arena.leaderboards.ranking import SORTS, Leaderboard
 from nilm_arena.leaderboards.serializers import BoardQuerySerializer, ComparisonQuerySerializer
 from nilm_arena.submissions.models import Board, Kind, Submission
+from nilm_arena.submissions.submitting import BASELINES
 from nilm_arena.views import page_of
 from nilm_frontend import figures
 from nilm_models.models.registry import kinds, presets
@@ -18,19 +19,26 @@ CHARTED = 20
 CURVES = 6
 
 
-def _filters(request: HttpRequest) -> dict:
+def _filters(request: HttpRequest, board: Leaderboard) -> dict:
     filters = {}
     with shown_as_message(request):
         filters = query(BoardQuerySerializer, request.GET)
-    return filters | {"board": filters.get("board") or Board.VERIFIED}
+    first_filled = next((name for name in Board.values if board.sizes[name]), Board.VERIFIED)
+    return filters | {"board": filters.get("board") or first_filled}
 
 
-def _label(entry: Submission) -> str:
-    return f"{entry.name[:40]} #{entry.pk}"
+def _labels(entries: list[Submission]) -> dict[Submission, str]:
+    """Names for a chart. Namesakes get their numbers."""
+    names = [entry.name[:40] for entry in entries]
+    return {
+        entry: name if names.count(name) == 1 else f"#{entry.pk} {name}"
+        for entry, name in zip(entries, names, strict=True)
+    }
 
 
 def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
-    board, filters = Leaderboard(visible_benchmark(request, slug)), _filters(request)
+    board = Leaderboard(visible_benchmark(request, slug))
+    filters = _filters(request, board)
     page = page_of(request, board.scores(**filters))
     context = {
         "benchmark": board.benchmark,
@@ -39,6 +47,7 @@ def leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
         "filters": filters,
         "boards": [(value, label, board.sizes[value]) for value, label in Board.choices],
         "sorts": SORTS,
+        "baselines": BASELINES,
         "methods": sorted({*presets(), *kinds()}),
         "kinds": [choice for choice in Kind.choices if choice[0] != Kind.SWEEP],
     }
@@ -55,21 +64,22 @@ def activity_panel(request: HttpRequest, slug: str) -> HttpResponse:
 
 def charts(request: HttpRequest, slug: str) -> HttpResponse:
     board = Leaderboard(visible_benchmark(request, slug))
-    rows = board.rows(board.scores(**_filters(request))[:CHARTED])
-    detailed = {_label(row.entry): row.score.details["appliances"] for row in rows if not row.score.rounded}
+    rows = board.rows(board.scores(**_filters(request, board))[:CHARTED])
+    labels = _labels([row.entry for row in rows])
+    detailed = {labels[row.entry]: row.score.details["appliances"] for row in rows if not row.score.rounded}
     costs = [
-        (_label(row.entry), row.score.result.train_seconds, row.score.macro_f1, row.score.macro_f1_interval)
+        (labels[row.entry], row.score.result.train_seconds, row.score.macro_f1, row.score.macro_f1_interval)
         for row in rows
         if row.score.result.train_seconds
     ]
     tested = [
-        (_label(row.entry), row.score.result.robustness) for row in rows if row.score.robustness is not None
+        (labels[row.entry], row.score.result.robustness) for row in rows if row.score.robustness is not None
     ]
     context = {
         "benchmark": board.benchmark,
         "heat_map": detailed and figures.f1_heat_map(detailed),
         "cost": costs and figures.score_against_cost(costs),
-        "robustness": figures.robustness_curves({name: curves for name, curves in tested[:CURVES] if curves}),
+        "robustness": figures.robustness_curves(dict(tested[:CURVES])),
     }
     return render(request, "leaderboards/charts.html", context)
 
@@ -79,13 +89,14 @@ def comparison(request: HttpRequest, slug: str) -> HttpResponse:
     with shown_as_message(request):
         compared = compare(request.user, benchmark, query(ComparisonQuerySerializer, request.GET)["entry"])
         contenders = compared.contenders
+        labels = _labels([each.entry for each in contenders])
         differences = {
-            _label(each.entry): [
+            labels[each.entry]: [
                 (d.label, d.difference, d.interval) for d in [each.overall, *each.appliances]
             ]
             for each in contenders[1:]
         }
-        tested = {_label(each.entry): each.entry.robustness for each in contenders if each.entry.robustness}
+        tested = {labels[each.entry]: each.entry.robustness for each in contenders}
         context = {
             "benchmark": benchmark,
             "comparison": compared,

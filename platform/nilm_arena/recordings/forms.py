@@ -67,9 +67,9 @@ class ChannelsField(forms.MultiValueField):
 
 class ScalesForm(ConfigForm):
     config = Reading
-    sample_rate = number_field("Sample rate", "In hertz. The mains frequency follows from it.")
-    voltage_scale = number_field("Voltage scale", "Volts for each unit in the file.")
-    current_scale = number_field("Current scale", "Amps for each unit in the file.")
+    sample_rate = number_field("Sample rate", "In hertz.")
+    voltage_scale = number_field("Voltage scale", "Volts per unit in the file.")
+    current_scale = number_field("Current scale", "Amps per unit in the file.")
 
     @property
     def reading(self) -> Json:
@@ -79,7 +79,7 @@ class ScalesForm(ConfigForm):
 
 
 class PolarityForm(ScalesForm):
-    polarity = forms.ChoiceField(label="Polarity of the current", choices=POLARITIES, required=False)
+    polarity = forms.ChoiceField(label="Current polarity", choices=POLARITIES, required=False)
 
 
 class ReadingForm(PolarityForm):

@@ -10,7 +10,7 @@ from nilm_models.errors import InputError
 from nilm_models.models.registry import config_keys, nested, presets
 from nilm_models.models.settings import Setting, settings_of
 
-DEFAULT_PRESET = "dro-edm"
+DEFAULT_PRESET = "arena"
 
 
 class EntryForm(forms.ModelForm):
@@ -72,7 +72,8 @@ def _field(setting: Setting) -> forms.Field:
     if choices or setting.schema.get("type") == "boolean":
         options = [""] * setting.optional + [str(each) for each in choices or ("true", "false")]
         widget = forms.Select(choices=[(each, each) for each in options])
-    help_text = setting.description + (f" ({setting.allowed})" if setting.allowed and not choices else "")
+    bounds = "" if choices else setting.allowed.replace(" ", "\N{NO-BREAK SPACE}")
+    help_text = f"{setting.description} ({bounds})" if bounds else setting.description
     return forms.CharField(
         label=setting.key, initial=initial, required=False, widget=widget, help_text=help_text
     )
@@ -82,7 +83,7 @@ class ConfigForm(SweepableForm):
     config = forms.CharField(
         label="Config (YAML or JSON)",
         strip=False,
-        initial=f"preset: {DEFAULT_PRESET}\ndro:\n  strength: 0.3\n",
+        initial="preset: dro-edm\ndro:\n  strength: 0.3\n",
         widget=forms.Textarea({"rows": 16, "class": "code", "spellcheck": "false"}),
     )
 
@@ -106,7 +107,7 @@ class PredictionsForm(EntryForm):
 
 WAYS: dict[str, tuple[str, type[EntryForm]]] = {
     "preset": ("Preset", PresetForm),
-    "config": ("Your own config", ConfigForm),
-    "onnx": ("ONNX model", OnnxForm),
+    "config": ("Config", ConfigForm),
+    "onnx": ("ONNX", OnnxForm),
     "predictions": ("Predictions", PredictionsForm),
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,6 +14,7 @@ from nilm_arena.accounts.models import signed_in
 from nilm_arena.api.bodies import query
 from nilm_arena.errors import shown_as_message
 from nilm_arena.jobs.progress import progress_of
+from nilm_arena.leaderboards.standing import standing_of
 from nilm_arena.submissions import explaining, listing
 from nilm_arena.submissions.models import Submission
 from nilm_arena.submissions.serializers import CellSerializer
@@ -46,6 +48,7 @@ def entry_page(request: HttpRequest, pk: int) -> HttpResponse:
     readable = entry.benchmark.readable_by(request.user)
     context = {"entry": entry, "benchmark": entry.benchmark, "readable": readable, **_progress(entry)}
     context |= {"command": explaining.reproducing_command(entry), "model": usable_model(request.user, pk)}
+    context["standing"] = standing_of(request.user, entry)
     if hasattr(entry, "result") and entry.sweep:
         context["sweep"] = figures.sweep(entry.sweep["key"], entry.result.sweep_points)
     if (score := entry.score) and not score.rounded:
@@ -68,9 +71,7 @@ def _progress(entry: Submission) -> dict[str, Any]:
 
 
 def _robustness(entry: Submission) -> dict[str, Any]:
-    return {
-        "robustness": figures.robustness_curves({entry.name: entry.robustness} if entry.robustness else {})
-    }
+    return {"robustness": figures.robustness_curves({entry.name: entry.robustness})}
 
 
 def progress_panel(request: HttpRequest, pk: int) -> HttpResponse:
@@ -114,7 +115,7 @@ def model_panel(request: HttpRequest, pk: int) -> HttpResponse:
             request, "submissions/_model.html", {"entry": entry, "model": usable_model(request.user, pk)}
         )
     if not request.user.is_authenticated:
-        return redirect("account_login")
+        return redirect_to_login(entry.get_absolute_url())
     with shown_as_message(request):
         train_on_all_data(signed_in(request), entry)
     return redirect(f"{entry.get_absolute_url()}#model")

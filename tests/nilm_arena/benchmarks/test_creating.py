@@ -29,6 +29,16 @@ def test_fewer_houses_than_folds_is_refused_on_the_page_and_in_the_api(client, a
     assert not Benchmark.objects.exists()
 
 
+def test_the_form_suggests_the_most_telling_protocol_and_needs_no_name(client, owner, three_houses):
+    create_dataset(owner, "few", three_houses)
+    client.force_login(owner)
+    page = client.get("/benchmarks/new/").text
+    assert 'value="unseen-house" required disabled' in page
+    assert 'value="leave-one-house-out" required checked' in page
+    made = client.post("/benchmarks/new/", {"dataset": "few", "protocol": "stratified", "seeds": 1})
+    assert made.url == "/benchmarks/few-stratified/"
+
+
 def test_a_private_dataset_cannot_be_borrowed(owner, stranger, dataset, three_houses):
     create_dataset(owner, "private", three_houses)
     with pytest.raises(InputError, match="no dataset 'private'"):

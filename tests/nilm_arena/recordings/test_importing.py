@@ -178,7 +178,7 @@ def test_the_page_takes_whole_files_without_its_script(client, owner, events_fil
     assert upload("good", events_npz=events_file.read_bytes()).url == "/datasets/good/"
     task = upload("raw", a_csv=recording_text(0), b_csv=recording_text(1)).url
     work()
-    assert "2 like files" in client.get(task, follow=True).text
+    assert "2 similar files" in client.get(task, follow=True).text
     assert {dataset.slug for dataset in Dataset.objects.all()} == {"good", "raw"}
     assert not Upload.objects.exists()
 

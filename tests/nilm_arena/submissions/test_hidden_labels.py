@@ -14,7 +14,9 @@ from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.benchmarks.models import Benchmark
 from nilm_arena.datasets.access import change_dataset
 from nilm_arena.datasets.publishing import create_dataset
+from nilm_arena.leaderboards.leaders import with_leaders
 from nilm_arena.leaderboards.ranking import Leaderboard
+from nilm_arena.leaderboards.standing import standing_of
 from nilm_arena.submissions import listing
 from nilm_arena.submissions.models import Result, Score
 from nilm_arena.submissions.submitting import submit
@@ -243,3 +245,17 @@ def test_an_entry_still_queued_at_the_deadline_counts_and_cannot_be_called_back(
 def test_a_competition_that_others_could_download_is_not_made_anew(holdout):
     with pytest.raises(InputError, match="give away"):
         delete_benchmark(holdout)
+
+
+def test_leaders_and_standings_turn_from_public_to_final_at_the_deadline(owner, stranger, holdout, work):
+    chosen, other = (submit(stranger, holdout, predictions=predictions(holdout, wrong)) for wrong in (9, 30))
+    rival = submit(owner, holdout, config="knn")
+    work()
+    listed = Benchmark.objects.filter(pk=holdout.pk)
+    assert with_leaders(listed).get().entries == 3
+    assert standing_of(stranger, fresh(chosen)).rivals == []
+    close(holdout)
+    final = with_leaders(listed).get()
+    assert (final.entries, final.leader_f1) == (2, max(fresh(e).score.macro_f1 for e in (chosen, rival)))
+    assert [row.entry for row in standing_of(stranger, fresh(chosen)).rivals] == [rival]
+    assert standing_of(stranger, fresh(other)) is None

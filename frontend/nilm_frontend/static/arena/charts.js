@@ -1,8 +1,9 @@
 // Draws every .chart from the JSON beside it, in the colours of the theme. Plotly loads only where one shows.
 const plotlyUrl = document.querySelector("script[data-plotly]").dataset.plotly;
+const [PHONE_PIXELS, SHORT_NAME] = [640, 14];
 let loading;
 
-export function plotly() {
+function plotly() {
   loading ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: plotlyUrl, onerror: reject });
     script.onload = () => resolve(window.Plotly);
@@ -34,11 +35,19 @@ export async function draw(element, { data, layout }) {
   return (await plotly()).react(element, data, { ...layout, template: template() }, config);
 }
 
+// On a phone, long names would leave no room for the plot.
+function shortenNames({ xaxis, yaxis, yaxis2 }) {
+  for (const axis of [xaxis, yaxis, yaxis2].filter((each) => each?.ticktext)) {
+    axis.ticktext = axis.ticktext.map((name) => (name.length > SHORT_NAME ? `${name.slice(0, SHORT_NAME - 1)}…` : name));
+  }
+}
+
 async function drawFromPage(element) {
   const source = document.getElementById(`${element.id}-data`);
   if (!source || !element.offsetParent || element.drawnFrom === source) return;
   element.drawnFrom = source;
   const figure = JSON.parse(source.textContent);
+  if (innerWidth < PHONE_PIXELS) shortenNames(figure.layout);
   const shown = element.closest("[data-chart-controls]")?.querySelector("input[data-trace]:checked")?.value;
   if (shown) for (const trace of figure.data) trace.visible = trace.name === shown;
   await draw(element, figure);

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-TIMINGS = ("awrg", "recordings", "features", "leaderboard", "hosted")
+TIMINGS = ("awrg", "recordings", "features", "leaderboard", "hosted", "interfaces", "uploading", "gpu")
 
 for name in sys.argv[1:] or TIMINGS:
     print(f"\n== {name}", flush=True)

@@ -7,6 +7,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -35,10 +36,10 @@ def seconds(action):
     return time.perf_counter() - started
 
 
-def scored(api, **request):
+def scored(api, pause=0.05, **request):
     entry = ok(api.post("submissions/", **request))
     while (state := ok(api.get(f"submissions/{entry['id']}/"))["state"]) in ("queued", "running"):
-        time.sleep(0.05)
+        time.sleep(pause)
     assert state == "done"
 
 
@@ -113,18 +114,28 @@ def pages_under_load(site, api):
     assert ok(api.post(f"submissions/{training['id']}/cancel/"))["state"] == "cancelled"
 
 
-def two_workers(site, api, folder):
-    times = []
+def two_workers(site, api, folder, events):
+    """By the database's clock, since a client that polls closely would take a tenth of a core from two workers."""
+    latest = (
+        "SELECT extract(epoch FROM finished - jobs_run.created) FROM jobs_run "
+        "JOIN submissions_submission ON run_id = jobs_run.id ORDER BY jobs_run.id DESC LIMIT 1"
+    )
+    times = {"workers": [], "library processes": []}
     with ExitStack() as workers:
         for number in (1, 2):
             workers.enter_context(Worker(folder / f"worker-{number}", site.env))
-            scored(api, json={"benchmark": "small", "config": uncached(1)})  # Until torch is imported.
-            times.append(
-                on_idle_site(site, lambda: scored(api, json={"benchmark": "medium", "config": uncached(40)}))
-            )
-    print(
-        f"dro-edm on two one-core workers: {times[1]:.1f} s, on one {times[0]:.1f} s, {times[0] / times[1]:.2f}×"
-    )
+            for slug, epochs in (("small", 10), ("medium", 40)):  # The first, until imports are done.
+                await_idle(site)
+                scored(api, pause=2, json={"benchmark": slug, "config": uncached(epochs)})
+            times["workers"].append(float(query(site.env["DATABASE_URL"], latest)[0][0]))
+        await_idle(site)
+    # What the machine itself gains from a second core.
+    for number in (1, 2):
+        run = partial(evaluate, events, protocol="stratified", processes=number)
+        run(uncached(1))
+        times["library processes"].append(seconds(partial(run, uncached(40))))
+    for name, (one, two) in times.items():
+        print(f"dro-edm on two one-core {name}: {two:.1f} s, on one {one:.1f} s, {one / two:.2f}×")
 
 
 def main():
@@ -144,7 +155,7 @@ def main():
             predictions_to_score(site, api, data)
             pages_under_load(site, api)
         with Site(folder, env, command=["web"]) as site:
-            two_workers(site, site.api("timer"), folder)
+            two_workers(site, site.api("timer"), folder, data["medium"])
 
 
 if __name__ == "__main__":

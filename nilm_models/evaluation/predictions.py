@@ -3,18 +3,18 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError, first_few
 from nilm_models.evaluation.plan import Plan
 from nilm_models.names import name_key
+from nilm_models.text import as_text
 
 MAX_BYTES = 100 << 20
 DELIMITERS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEADER_WITHIN = 20
 
 
@@ -22,7 +22,7 @@ def read_predictions(content: bytes, plan: Plan) -> Array:
     """The predicted class index of each of the plan's events, or an error that lists all that is wrong."""
     if len(content) > MAX_BYTES:
         raise InputError(f"A predictions file may have {MAX_BYTES >> 20} MiB.", "predictions")
-    rows = _rows(str(from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best() or ""))
+    rows = _rows(str(as_text(content, "predictions")))
     position = {event: k for k, event in enumerate(plan.id.tolist())}
     index_of = {name_key(name): k for k, name in enumerate(plan.classes)}
     times = Counter(event for event, _ in rows)
@@ -45,6 +45,22 @@ def read_predictions(content: bytes, plan: Plan) -> Array:
     return predicted
 
 
+def _below(header: list[str], lines: Iterable[tuple[int, list[str]]]) -> list[tuple[str, str]]:
+    if header.count("id") + header.count("label") > 2:
+        raise InputError("The header names 'id' or 'label' twice.", "predictions")
+    event, label, rows = header.index("id"), header.index("label"), []
+    for line, row in lines:
+        cells = [cell.strip() for cell in row] + [""] * len(header)
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"Line {line} has more cells than the header. Quote any label with a separator in it.",
+                "predictions",
+            )
+        if any(cells):
+            rows.append((cells[event].lower(), cells[label]))
+    return rows
+
+
 def _rows(text: str) -> list[tuple[str, str]]:
     """The id and label of each row below the header, whichever the delimiter and whatever else is there."""
     for delimiter in DELIMITERS:
@@ -53,11 +69,7 @@ def _rows(text: str) -> list[tuple[str, str]]:
             for row in reader:
                 header = [name_key(cell) for cell in row]
                 if "id" in header and "label" in header:
-                    if header.count("id") + header.count("label") > 2:
-                        raise InputError("The header names 'id' or 'label' twice.", "predictions")
-                    at, width = (header.index("id"), header.index("label")), len(header)
-                    cells = ([cell.strip() for cell in row] + [""] * width for row in reader)
-                    return [(row[at[0]].lower(), row[at[1]]) for row in cells if any(row)]
+                    return _below(header, enumerate(reader, reader.line_num + 1))
                 if reader.line_num > HEADER_WITHIN:
                     break
         except csv.Error as error:

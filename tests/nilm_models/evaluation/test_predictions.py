@@ -47,7 +47,17 @@ def test_every_kind_of_problem_is_named_at_once(plan):
     )
 
 
-@pytest.mark.parametrize("content", [b"", b"event,class\n1,2\n", bytes(range(256))])
+@pytest.mark.parametrize("content", [b"", b"event,class\n1,2\n"])
 def test_a_file_without_the_header_is_refused(plan, content):
     with pytest.raises(InputError, match="header 'id,label'"):
         read_predictions(content, plan)
+
+
+def test_a_file_that_is_not_text_is_refused(plan):
+    with pytest.raises(InputError, match="not text"):
+        read_predictions(b"\x81\x8d\x90" * 5, plan)
+
+
+def test_a_label_that_its_comma_splits_is_not_read_in_part(plan):
+    with pytest.raises(InputError, match=r"Line \d+ has more cells"):
+        read_predictions(table(plan, "{id},{label}").encode(), plan)

@@ -12,8 +12,9 @@ MAX_NAME_LENGTH = 200
 
 def tidy(name: str) -> str:
     """A name without stray spaces or control characters."""
-    printable = (c if c.isprintable() else " " for c in unicodedata.normalize("NFC", name))
-    return " ".join("".join(printable).split())
+    name = unicodedata.normalize("NFC", name)
+    printable = name if name.isprintable() else "".join(c if c.isprintable() else " " for c in name)
+    return " ".join(printable.split())
 
 
 def name_key(name: str) -> str:

@@ -14,6 +14,7 @@ from nilm_models.cycles import Array
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
 from nilm_models.recordings.assembly import Imported
+from nilm_models.recordings.channels import MAINS_VOLTS
 from nilm_models.recordings.plans import is_readable
 from nilm_models.recordings.reading import Reading
 
@@ -66,8 +67,8 @@ def _of_folder(files: Mapping[str, Path], folder: str, reading: Reading) -> Impo
     for name, scale in (("voltage", reading.voltage_scale), ("current", reading.current_scale)):
         if scale and arrays[name].dtype.kind in "fiu":
             arrays[name] = arrays[name] * scale
-    if reading.sample_rate:
-        arrays["sample_rate"] = np.asarray(reading.sample_rate)
+    rates = reading.model_dump(include={"sample_rate", "mains_frequency"}, exclude_none=True)
+    arrays |= {name: np.asarray(value) for name, value in rates.items()}
     notes += _fill_rates(arrays)
     if arrays["voltage"].shape[1:] == (500,) and set(np.unique(arrays["label"]).tolist()) == set(AWRG_PLAID):
         arrays["label"] = np.array([AWRG_PLAID[number] for number in arrays["label"].ravel().tolist()])
@@ -87,13 +88,14 @@ def _fill_rates(arrays: dict[str, Array]) -> list[str]:
         arrays["mains_frequency"] = arrays["sample_rate"] / samples
         return []
     level = np.median(voltage.std(axis=1))
-    arrays.setdefault("mains_frequency", np.asarray(60.0 if 95 < level < 140 else 50.0))
+    notes = []
+    if "mains_frequency" not in arrays:
+        arrays["mains_frequency"] = np.asarray(hertz := 60.0 if 95 < level < 140 else 50.0)
+        notes.append(f"It gives no rate. At {level:.4g} V RMS the mains is taken as {hertz:g} Hz (--mains).")
     arrays["sample_rate"] = arrays["mains_frequency"] * samples
-    if not 85 < level < 300:
+    if not MAINS_VOLTS[0] < level < MAINS_VOLTS[1]:
         arrays.setdefault("units", np.asarray("uncalibrated"))
-    return [
-        f"It gives no rate. At {level:.4g} V RMS the mains is taken as {arrays['mains_frequency']} Hz (--rate)."
-    ]
+    return notes
 
 
 def _load(name: str, path: Path) -> Array:

@@ -1,10 +1,12 @@
 """The steady cycle of the appliance that switched: what is drawn after an event, less what was before."""
 
-from collections.abc import Iterable
+import cmath
+import math
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from nilm_models.cycles import Array, Cycles, Units, synthesise
@@ -48,7 +50,7 @@ def activation_at(
     recording: Recording,
     power: Power,
     time: float,
-    others: Iterable[float] = (),
+    others: Sequence[float] | Array = (),
     detection: Detection | None = None,
 ) -> Activation:
     """The cycle of what switched at ``time`` seconds, clear of the events at the times of ``others``.
@@ -60,7 +62,7 @@ def activation_at(
             f"{time:g} s is outside the recording, which lasts {recording.duration:g} s.", "time"
         )
     at = power.cycle_at(time)
-    marks = np.searchsorted(power.times, np.fromiter(others, float) + 1e-6) - 1
+    marks = power.times.searchsorted(np.add(others, 1e-6)) - 1
     first = int(marks[marks < at - GUARD_CYCLES].max(initial=-GUARD_CYCLES)) + GUARD_CYCLES
     last = int(marks[marks > at + GUARD_CYCLES].min(initial=len(power) + 1)) - 1
     before, after = np.arange(at - GUARD_CYCLES, first - 1, -1), np.arange(at + GUARD_CYCLES, last)
@@ -73,17 +75,14 @@ def activation_at(
     crowded = first > 0 and len(before) < settling
     before, after = before[: max(4, len(before) // 6) if crowded else look], after[: settling + look]
     # The level of each side is taken as far from the event as there is room for.
-    levels = [
-        float(np.median(power.total[side[-min(look, max(1, len(side) // 2)) :]])) for side in (before, after)
-    ]
+    levels = [_level(power, side[-min(look, max(1, len(side) // 2)) :]) for side in (before, after)]
     allowed = LEVEL_TOLERANCE * abs(levels[1] - levels[0])
     sides = [
         _steady(power, side, level, allowed) for side, level in zip((before, after), levels, strict=True)
     ]
-    without, loaded = (
+    (idle_voltage, background), (voltage, current) = (
         _harmonics(recording, power, *side) for side in sides[:: 1 if levels[1] >= levels[0] else -1]
     )
-    (idle_voltage, background), (voltage, current) = np.split(without, 2), np.split(loaded, 2)
     # The supply wanders, and sags under the new load. What else is on follows it, being mostly heaters.
     follows = np.abs(voltage[:, 1:2]) / np.maximum(np.abs(idle_voltage[:, 1:2]), 1e-20)
     background[:, 1:] *= follows.clip(0.9, 1.1)
@@ -99,9 +98,9 @@ def steady_cycle(recording: Recording, power: Power, keep_dc: bool = False) -> A
     removed unless ``keep_dc`` vouches for the probe.
     """
     side = np.arange(len(power))[::-1][: power.cycles_in(2 * LEVEL_SECONDS)]
-    level = float(np.median(power.total[side[: max(AVERAGED_CYCLES, len(side) // 4)]]))
+    level = _level(power, side[: max(AVERAGED_CYCLES, len(side) // 4)])
     window = _steady(power, side, level, LEVEL_TOLERANCE * abs(level))
-    voltage, current = np.split(_harmonics(recording, power, *window), 2)
+    voltage, current = _harmonics(recording, power, *window)
     current[:, 0] *= keep_dc
     return _activation(recording, voltage, current)
 
@@ -118,10 +117,14 @@ def _samples_a_cycle(recording: Recording) -> int:
     return min(round(nominal), MAX_SAMPLES_PER_CYCLE)
 
 
+def _level(power: Power, cycles: Array) -> float:
+    return float(statistics.median(power.total[cycles].tolist()))
+
+
 def _steady(power: Power, side: Array, level: float, allowed: float) -> tuple[int, int]:
     """The first and end cycle of an early stretch along ``side`` that stays at ``level``, as well as any does."""
     length = min(AVERAGED_CYCLES, max(len(side) // 2, min(len(side), 4)))
-    error = np.sqrt(sliding_window_view((power.total[side] - level) ** 2, length).mean(axis=1))
+    error = np.sqrt(np.convolve((power.total[side] - level) ** 2, np.full(length, 1 / length), "valid"))
     steady = np.flatnonzero(error <= max(allowed, 1.5 * error.min()))
     # The shape of the current settles later than the power does, so wait as long again.
     chosen = side[steady[steady <= 2 * steady[0]][-1] :][:length]
@@ -129,26 +132,32 @@ def _steady(power: Power, side: Array, level: float, allowed: float) -> tuple[in
 
 
 def _harmonics(recording: Recording, power: Power, first: int, last: int) -> Array:
-    """Harmonics of the voltages, then the currents, averaged over those cycles at their true frequency."""
-    start, stop = power.edges[first], power.edges[last]
-    offset = int(np.floor(start + 0.5))
-    block = recording.read_stacked(offset, int(np.ceil(stop + 0.5)))
-    places = offset + np.arange(block.shape[1])
-    if last - first > 1:
-        # A Hann window over whole cycles keeps harmonics apart, though no cycle is a whole number of samples.
-        weights = np.sin(np.pi * ((places - start) / (stop - start)).clip(0, 1), dtype=np.float32) ** 2
-    else:
-        weights = np.minimum(places + 0.5, stop) - np.maximum(places - 0.5, start)
+    """Those of voltage and current (2 × phases × orders), averaged over those cycles at their true frequency."""
+    start, stop = float(power.edges[first]), float(power.edges[last])
+    offset = math.floor(start + 0.5)
+    block = recording.read_stacked(offset, math.ceil(stop + 0.5))
+    weights = _weights(np.arange(block.shape[1]) + (offset - start), stop - start, last - first)
     period, orders = (stop - start) / (last - first), np.arange((_samples_a_cycle(recording) + 1) // 2)
-    weights = (weights / weights.sum()).astype(np.float32)
     # Single precision is enough once an ADC's offset is out of the way.
     offsets = block @ weights
-    spectrum = _spectrum((block - offsets[:, None]) * weights, period, len(orders))
+    block -= offsets[:, None]
+    spectrum = _spectrum(block * weights, period, len(orders))
     spectrum[:, 0] += offsets
     spectrum[:, 1:] *= 2
     # Near Nyquist a harmonic cannot be told from its own mirror image.
-    spectrum[:, orders > period / 2 - 0.25] = 0
-    return np.asarray(spectrum * np.exp(-1j * orders * (np.angle(spectrum[0, 1]) + np.pi / 2)))
+    spectrum[:, math.floor(period / 2 - 0.25) + 1 :] = 0
+    turn = np.exp(-1j * (cmath.phase(spectrum[0, 1]) + np.pi / 2) * orders)
+    return np.asarray(spectrum * turn).reshape(2, -1, len(orders))
+
+
+def _weights(places: Array, span: float, cycles: int) -> Array:
+    """For the mean of the samples at ``places`` over whole cycles, which run from 0 to ``span``."""
+    if cycles > 1:
+        # A Hann window keeps harmonics apart, though no cycle is a whole number of samples.
+        weights = np.sin(places.clip(0, span) * (np.pi / span), dtype=np.float32) ** 2
+    else:
+        weights = (np.minimum(places + 0.5, span) - np.maximum(places - 0.5, 0)).astype(np.float32)
+    return np.asarray(weights / weights.sum())
 
 
 def _spectrum(block: Array, period: float, orders: int) -> Array:
@@ -157,10 +166,12 @@ def _spectrum(block: Array, period: float, orders: int) -> Array:
     It spares every command the second that importing ``scipy.signal`` takes.
     """
     length = block.shape[1]
-    turns = np.arange(max(length, orders)) ** 2 / (2 * period)
+    turns = np.arange(max(length, orders), dtype=float) ** 2 * (0.5 / period)
     angle = (2 * np.pi * (np.rint(turns) - turns)).astype(np.float32)
-    chirp = np.cos(angle) + 1j * np.sin(angle)
-    size = fft.next_fast_len(length + orders - 1)
-    kernel = fft.fft(np.concatenate([chirp[length - 1 : 0 : -1], chirp[:orders]]).conj(), size)
-    sums = fft.ifft(fft.fft(block * chirp[:length], size) * kernel)
+    chirp = np.empty(len(angle), np.complex64)
+    chirp.real, chirp.imag = np.cos(angle), np.sin(angle)
+    size = fft.next_fast_len(length + orders - 1, real=True)
+    spectra = fft.fft(block * chirp[:length], size)
+    spectra *= fft.fft(np.concatenate([chirp[length - 1 : 0 : -1], chirp[:orders]]).conj(), size)
+    sums = fft.ifft(spectra, overwrite_x=True)
     return np.asarray(sums[:, length - 1 : length - 1 + orders] * chirp[:orders])

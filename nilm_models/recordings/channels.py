@@ -1,12 +1,14 @@
 """Telling voltage from current by physics: the voltage is the sine that never changes."""
 
 import re
+import statistics
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nilm_models.cycles import Array
-from nilm_models.recordings.mains import fit_sine, refined_period, strongest_period
+from nilm_models.recordings.mains import fit_sine, refined_period, sine_basis, strongest_period
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.signal import AMPS, Signal
 from nilm_models.recordings.timing import words
@@ -33,16 +35,23 @@ class Survey:
 
     @classmethod
     def of(cls, excerpts: Array, period: float) -> "Survey":
-        phasors, rms = fit_sine(excerpts, period), excerpts.std(axis=2)
-        angle = 2 * np.pi / period * (np.arange(excerpts.shape[2]) - (excerpts.shape[2] - 1) / 2)
-        angle = angle.astype(np.float32)
-        rest = excerpts - phasors.real[..., None] * np.cos(angle) + phasors.imag[..., None] * np.sin(angle)
-        distortion = np.where(rms > 0, rest.std(axis=2) / np.maximum(rms, 1e-30), 1)
-        return cls(excerpts, period, phasors, rms, distortion)
+        length = excerpts.shape[2]
+        basis = sine_basis(length, period)
+        waves = excerpts.reshape(-1, length)
+        waves = waves - waves.sum(axis=1, keepdims=True) / length
+        phasors, energy = fit_sine(waves, basis), np.vecdot(waves, waves)
+        waves -= phasors[:, None].view(np.float32) @ basis
+        distortion = np.where(energy > 0, np.sqrt(np.vecdot(waves, waves) / np.maximum(energy, 1e-37)), 1)
+        fit = phasors, np.sqrt(energy / length), distortion
+        return cls(excerpts, period, *(values.reshape(excerpts.shape[:2]) for values in fit))
 
-    @property
+    @cached_property
     def level(self) -> Array:
-        return np.asarray(np.median(self.rms, axis=0))
+        return _medians(self.rms)
+
+    @cached_property
+    def usual_distortion(self) -> Array:
+        return _medians(self.distortion)
 
     @property
     def swing(self) -> Array:
@@ -52,9 +61,14 @@ class Survey:
     def in_counts(self, channel: int) -> bool:
         return bool((self.excerpts[:, channel] == np.rint(self.excerpts[:, channel])).all())
 
-    @property
+    @cached_property
     def sines(self) -> list[int]:
-        return list(np.flatnonzero(np.median(self.distortion, axis=0) < MAX_DISTORTION).tolist())
+        return list(np.flatnonzero(self.usual_distortion < MAX_DISTORTION).tolist())
+
+
+def _medians(values: Array) -> Array:
+    """Of each channel, over the stretches. For so few values NumPy's median is nearly all overhead."""
+    return np.array([statistics.median(channel) for channel in values.T.tolist()])
 
 
 def survey(excerpts: Array, periods: tuple[float, float], among: list[int] | None) -> Survey | None:
@@ -85,7 +99,7 @@ def _period_of(wave: Array, low: float, high: float) -> float | None:
 
 def voltage_period(found: Survey, channel: int) -> float:
     purest = found.excerpts[found.distortion[:, channel].argsort()[:3], channel]
-    return float(np.median([refined_period(wave, found.period) for wave in purest]))
+    return statistics.median(refined_period(wave, found.period) for wave in purest)
 
 
 def named_as(signal: Signal, channel: int) -> int:
@@ -102,7 +116,7 @@ def named_as(signal: Signal, channel: int) -> int:
 
 def choose_voltage(signal: Signal, found: Survey, reading: Reading) -> tuple[list[int], str, bool]:
     """The voltage channels, the reason, and whether it is a sure one. A heater's current is a sine too."""
-    level, swing, distortion = found.level, found.swing, np.median(found.distortion, axis=0)
+    level, swing, distortion = found.level, found.swing, found.usual_distortion
     volts, taken = level * abs(reading.voltage_scale or 1), reading.current or []
     counts = not reading.voltage_scale and all(map(found.in_counts, found.sines))
     at_mains_level = (

@@ -1,5 +1,6 @@
 """Finding switching events in per-cycle power."""
 
+import statistics
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -94,14 +95,14 @@ def detect_events(power: Power, detection: Detection | None = None) -> list[Even
 
 def _shifted(values: Array, by: int) -> Array:
     """``values[k + by]`` at each k, with the ends held."""
-    return np.pad(values, abs(by), mode="edge")[abs(by) + by :][: len(values)]
+    return values.take(np.arange(by, by + len(values)), mode="clip")
 
 
 def _steps(power: Power, reach: int, detection: Detection) -> list[Step]:
     total = power.total
     level = median_filter(total, 2 * reach + 1, mode="mirror")
     # A median follows a load that comes on in the first cycles too late to show the level before it.
-    level[:reach] = [np.median(total[: max(3, 2 * k + 1)]) for k in range(reach)]
+    level[:reach] = [statistics.median(total[: max(3, 2 * k + 1)].tolist()) for k in range(reach)]
     before, after = _shifted(level, -reach), _shifted(level, reach)
     change = after - before
     if detection.threshold:

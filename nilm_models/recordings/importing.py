@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +12,12 @@ from pydantic import Field
 from nilm_models.config import Config
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
+from nilm_models.recordings.ahead import ahead
 from nilm_models.recordings.assembly import Cut, Imported, assemble, cut_events
 from nilm_models.recordings.detection import Detection
 from nilm_models.recordings.plans import Plan, Planned, plan_recordings
 from nilm_models.recordings.probing import like_key
-from nilm_models.recordings.readers import open_signal
+from nilm_models.recordings.readers import TEXT_SUFFIXES, open_signal
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.recording import Recording
 from nilm_models.recordings.scanning import scan
@@ -24,6 +25,7 @@ from nilm_models.recordings.signal import Signal
 from nilm_models.recordings.unpacking import Dropped, Upload, unpack
 
 Progress = Callable[[float, str], None]
+EARLY_BYTES = 64 << 20
 
 
 class ImportOptions(Config):
@@ -91,6 +93,19 @@ def import_upload(
     return assemble(batch.cuts, plan.notes + batch.remarks(), plan.dropped)
 
 
+def _parsed_early(planned: Planned) -> Signal | None:
+    """Text is parsed as it is opened. A long file waits its turn, as does the error of a damaged one."""
+    path = planned.path
+    with suppress(InputError, OSError):
+        if (
+            isinstance(path, Path)
+            and path.suffix.lower() in TEXT_SUFFIXES
+            and path.stat().st_size < EARLY_BYTES
+        ):
+            return open_signal(path)
+    return None
+
+
 @dataclass
 class Batch:
     """Reads the files of a plan. Where one leaves its channels in doubt, the files like it decide.
@@ -106,36 +121,41 @@ class Batch:
     done: int = 0
 
     def run(self, recordings: list[Planned], progress: Progress) -> None:
-        def read(planned: Planned, may_wait: bool) -> bool:
+        def read(planned: Planned, early: Signal | None, may_wait: bool) -> bool:
             def report(part: float) -> None:
                 progress((self.done + part) / len(recordings), f"Reading {planned.name}")
 
             report(0)
             try:
-                if not self._read(planned, may_wait, report):
-                    return False
+                with closing(early or open_signal(planned.path)) as signal:
+                    if not self._read(planned, signal, may_wait, report):
+                        return False
             except InputError as error:
                 self.plan.dropped.append(Dropped(recording=planned.name, reason=str(error)))
             self.done += 1
             return True
 
-        for planned in [planned for planned in recordings if not read(planned, may_wait=True)]:
-            read(planned, may_wait=False)
+        with closing(ahead(_parsed_early, recordings, threads=2)) as signals:
+            pairs = zip(recordings, signals, strict=True)
+            waiting = [planned for planned, early in pairs if not read(planned, early, may_wait=True)]
+        for planned in waiting:
+            read(planned, None, may_wait=False)
         order = {planned.name: place for place, planned in enumerate(recordings)}
         self.cuts.sort(key=lambda cut: order[cut.recording])
 
-    def _read(self, planned: Planned, may_wait: bool, report: Callable[[float], None]) -> bool:
-        with closing(open_signal(planned.path)) as signal:
-            votes, agreed = self.votes[like_key(signal)], Reading()
-            if votes and not may_wait:
-                agreed = Reading.model_validate_json(votes.most_common(1)[0][0])
-                self.said["The channels are taken to be those of the files like it."].append(planned.name)
-            recording = self.recording_of(planned, signal, self.options.reading.over(agreed))
-            if not any(question.field in ("voltage", "current") for question in recording.proposal.questions):
-                votes[recording.wiring.model_dump_json(include={"voltage", "current"})] += may_wait
-            elif may_wait:
-                return False
-            self.use(planned, recording, report)
+    def _read(
+        self, planned: Planned, signal: Signal, may_wait: bool, report: Callable[[float], None]
+    ) -> bool:
+        votes, agreed = self.votes[like_key(signal)], Reading()
+        if votes and not may_wait:
+            agreed = Reading.model_validate_json(votes.most_common(1)[0][0])
+            self.said["The channels are taken to be those of the files like it."].append(planned.name)
+        recording = self.recording_of(planned, signal, self.options.reading.over(agreed))
+        if not any(question.field in ("voltage", "current") for question in recording.proposal.questions):
+            votes[recording.wiring.model_dump_json(include={"voltage", "current"})] += may_wait
+        elif may_wait:
+            return False
+        self.use(planned, recording, report)
         return True
 
     def recording_of(self, planned: Planned, signal: Signal, fallback: Reading) -> Recording:

@@ -11,7 +11,7 @@ from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
 from nilm_models.recordings.detection import Detection, Event
 from nilm_models.recordings.power import SHORT_CAPTURE
-from nilm_models.recordings.proposal import propose
+from nilm_models.recordings.proposal import propose, rate_of
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.recording import Recording
@@ -52,13 +52,13 @@ def inspect_file(
     with closing(open_signal(path)) as signal:
         reading = reading or Reading()
         proposal = propose(signal, reading)
-        if (rate := reading.sample_rate or signal.sample_rate) is None:
+        if (rate := rate_of(signal, reading, proposal)) is None:
             shape = f"It has {signal.samples:,} samples a channel."
             raise InputError(f"{shape} {proposal.obstacle}", "sample_rate")
         plain = Inspection(
             format=signal.format,
             channels=signal.names,
-            sample_rate=proposal.wiring.sample_rate if proposal.wiring else rate,
+            sample_rate=rate,
             samples=signal.samples,
             notes=proposal.reasons,
             problem=proposal.problem,

@@ -1,21 +1,29 @@
 """Measuring the mains sine: its frequency, its phase, and where each of its cycles starts."""
 
+import cmath
+import math
+
 import numpy as np
 from scipy import fft
 
 from nilm_models.cycles import Array
 
 LOWEST_HZ, HIGHEST_HZ = 45.0, 65.0
+QUADRATURE = np.array([[0], [np.pi / 2]])
 
 
-def fit_sine(frames: Array, period: float) -> Array:
+def sine_basis(length: int, period: float) -> Array:
+    """Cosine and negative sine (2 × samples) about the middle, where they are orthogonal, less their means."""
+    angle = np.arange((1 - length) / 2, length / 2) * (2 * np.pi / period)
+    basis = np.cos(angle + QUADRATURE, dtype=np.float32)
+    basis -= basis.sum(axis=1, keepdims=True) / length
+    return np.asarray(basis)
+
+
+def fit_sine(frames: Array, basis: Array) -> Array:
     """The complex peak amplitude, at the middle of each frame (… × samples), of the best sine plus offset."""
-    angle = 2 * np.pi / period * (np.arange(frames.shape[-1]) - (frames.shape[-1] - 1) / 2)
-    basis = np.stack([np.cos(angle, dtype=np.float32), -np.sin(angle, dtype=np.float32)])
-    # About the middle, sine and cosine are orthogonal, and only the cosine can be mistaken for an offset.
-    basis -= basis.mean(axis=1, keepdims=True)
-    parts = frames @ (basis.T / (basis**2).sum(axis=1))
-    return np.asarray(parts[..., 0] + 1j * parts[..., 1])
+    parts = frames @ basis.T / np.vecdot(basis, basis)
+    return np.asarray(parts.view(np.complex64)[..., 0])
 
 
 def strongest_period(wave: Array) -> float | None:
@@ -32,9 +40,10 @@ def refined_period(wave: Array, period: float) -> float:
         lag = int(min(len(wave) - length, reach * period))
         if lag < period / 8:
             break
-        first, last = fit_sine(np.stack([wave[:length], wave[lag : lag + length]]), period)
-        slip = np.angle(last * np.conj(first) * np.exp(-2j * np.pi * lag / period)) / (2 * np.pi)
-        period = 1 / float(np.clip(1 / period + slip / lag, 0.8 / period, 1.25 / period))
+        frames = np.array([wave[:length], wave[lag : lag + length]])
+        first, last = fit_sine(frames, sine_basis(length, period)).tolist()
+        slip = cmath.phase(last * first.conjugate() * cmath.exp(-1j * math.tau * lag / period)) / math.tau
+        period = 1 / min(max(1 / period + slip / lag, 0.8 / period), 1.25 / period)
     return period
 
 
@@ -43,13 +52,13 @@ def rising_zeros(voltage: Array, period: float) -> Array:
     length = round(period)
     count = len(voltage) // length
     middles = np.arange(count) * length + (length - 1) / 2
-    phase = np.angle(fit_sine(voltage[: count * length].reshape(count, length), period)) / (2 * np.pi) + 0.25
-    slip = np.unwrap(phase - middles / period, period=1)
-    places = np.r_[0, middles, len(voltage) - 1]
-    cycles = places / period + np.r_[slip[0], slip, slip[-1]]
-    return np.asarray(
-        np.interp(np.arange(np.ceil(cycles[0]), cycles[-1]), np.maximum.accumulate(cycles), places)
-    )
+    phasors = fit_sine(voltage[: count * length].reshape(count, length), sine_basis(length, period))
+    slip = np.angle(phasors) / math.tau + 0.25 - middles / period
+    slip[1:] -= np.rint(slip[1:] - slip[:-1]).cumsum()
+    places = np.concatenate([[0], middles, [len(voltage) - 1]])
+    cycles = places / period + np.concatenate([slip[:1], slip, slip[-1:]])
+    whole = np.arange(math.ceil(cycles[0]), cycles[-1])
+    return np.asarray(np.interp(whole, np.maximum.accumulate(cycles), places))
 
 
 def nominal_frequency(measured: float) -> float:

@@ -12,7 +12,7 @@ from nilm_models.recordings.labels import Label, Mark, match_labels
 from nilm_models.recordings.readers import READERS, channel_files
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.scanning import Scan
-from nilm_models.recordings.sheets import SheetRow, is_sheet, read_sheet
+from nilm_models.recordings.sheets import is_sheet, read_sheet
 from nilm_models.recordings.unpacking import Dropped
 
 PROSE = re.compile(r"(readme|licen[cs]e|notes|changelog|citation)\b.*\.txt", re.IGNORECASE)
@@ -86,7 +86,7 @@ def _tails(key: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _file_finder(names: Iterable[str], folder: str) -> Callable[[SheetRow], str | None]:
+def _file_finder(names: Iterable[str], folder: str) -> Callable[[str, int], str | None]:
     """Sheets name files in any case, with either slash, and with more or less of the path and suffix."""
     whole: dict[str, set[str]] = {}
     ending: dict[str, set[str]] = {}
@@ -97,37 +97,49 @@ def _file_finder(names: Iterable[str], folder: str) -> Callable[[SheetRow], str 
             for tail in _tails(key):
                 ending.setdefault(tail, set()).add(name)
 
-    def find(row: SheetRow) -> str | None:
-        key = _key(row.file)
+    def find(file: str, line: int) -> str | None:
+        key = _key(file)
         absolute = (
             _tails(key) if re.match(r"/|[a-z]:/|\.\./", key) else _tails(key)[:2] * (key.count("/") > 1)
         )
         tries = [whole.get(folder + key), ending.get(key), *(whole.get(tail) for tail in absolute)]
         found = next(filter(None, tries), set())
         if len(found) > 1:
-            raise InputError(
-                f"Row {row.line}: {row.file!r} could be {first_few(sorted(found))}. Give its path."
-            )
+            raise InputError(f"Row {line}: {file!r} could be {first_few(sorted(found))}. Give its path.")
         return next(iter(found), None)
 
     return find
 
 
+def _only_recording(plan: Plan, folder: str) -> str:
+    """The one in a sheet's folder or, if that has none, the one in the upload."""
+    names = [planned.name for planned in plan.recordings]
+    names = [name for name in names if _key(name).startswith(folder)] or names
+    if len(names) != 1:
+        among = f"It could be for {first_few(names, 3)}" if names else "There is no recording beside it"
+        raise InputError(f"{among}. Give it a column 'file' that names the recording of each row.")
+    return names[0]
+
+
 def _apply_sheet(plan: Plan, name: str, path: Path, recordings: Mapping[str, Planned]) -> None:
     sheet = read_sheet(path)
     plan.notes += [f"The labels are from {name}.", *(f"{name}: {note}" for note in sheet.notes)]
-    find = _file_finder(recordings, _key(name).removesuffix(_tails(_key(name))[-1]))
+    folder = _key(name).removesuffix(_tails(_key(name))[-1])
+    find = _file_finder(recordings, folder)
+    only = "" if all(row.file for row in sheet.rows) else _only_recording(plan, folder)
+    plan.notes += [f"{name} names no file, so it is taken to be for {only}."] * bool(only)
     seen = {(p.name, label.time, label.sample): label for p in plan.recordings for label in p.labels}
     for row in sheet.rows:
-        if (found := find(row)) is None:
+        file = row.file or only
+        if (found := find(file, row.line) if row.file else only) is None:
             plan.dropped.append(
-                Dropped(recording=row.file, reason=f"{name} names it, but there is no such recording.")
+                Dropped(recording=file, reason=f"{name} names it, but there is no such recording.")
             )
             continue
         planned = recordings[found]
         if row.reading.over(planned.reading) != planned.reading.over(row.reading):
             raise InputError(
-                f"Row {row.line} gives {row.file!r} other scales or another rate than an earlier row."
+                f"Row {row.line} gives {file!r} other scales or another rate than an earlier row."
             )
         planned.reading = row.reading.over(planned.reading)
         if row.label is None:
@@ -137,12 +149,12 @@ def _apply_sheet(plan: Plan, name: str, path: Path, recordings: Mapping[str, Pla
             planned.labels.append(row.label)
         elif name_key(earlier.model_dump_json()) != name_key(row.label.model_dump_json()):
             raise InputError(
-                f"Row {row.line} labels {row.file!r} again, and differently. To label several events in a file, "
+                f"Row {row.line} labels {file!r} again, and differently. To label several events in a file, "
                 "give each its own value in a column 'time' (seconds) or 'sample'."
             )
         if len({label.seconds(1) is None for label in (planned.labels[0], row.label)}) > 1:
             raise InputError(
-                f"Row {row.line}: some labels of {row.file!r} have a time or sample, and some have none."
+                f"Row {row.line}: some labels of {file!r} have a time or sample, and some have none."
             )
 
 

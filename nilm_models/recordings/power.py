@@ -1,6 +1,6 @@
 """Power, cycle by cycle, in one pass over a recording of any length."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -49,7 +49,7 @@ class Power:
         return float(self.sample_rate * len(self) / (self.edges[-1] - self.edges[0]))
 
     def cycle_at(self, time: float) -> int:
-        return int(np.clip(np.searchsorted(self.times, time + 1e-6) - 1, 0, len(self) - 1))
+        return max(int(self.times.searchsorted(time + 1e-6)) - 1, 0)
 
     def cycles_in(self, seconds: float) -> int:
         return max(1, round(seconds * self.mains_frequency))
@@ -86,22 +86,32 @@ def measure_power(recording: Recording, progress: Callable[[float], None] | None
         edges = _whole_cycles(recording.samples, period)
         active, volts, amps = _cycle_values(recording.read_stacked(0, recording.samples), edges)
         return Power(edges, active, volts, amps, recording.sample_rate)
-    all_edges, values = [], []
-    # What is left of a block after its last whole cycle is carried into the next.
-    carried, offset, last_edge = np.empty((2 * len(recording.wiring.current), 0), np.float32), 0, np.empty(0)
-    for block in recording.blocks():
-        block = np.concatenate([carried, block], axis=1)
-        zeros = rising_zeros(block[0], period) if block.shape[1] > period + 1 else np.empty(0)
-        edges = np.r_[last_edge, zeros[zeros > last_edge[0] + period / 2]] if len(last_edge) else zeros
-        if len(edges) > 1:
-            values.append(_cycle_values(block, edges))
-            all_edges.append(edges[len(last_edge) :] + offset)
-        kept = int(edges[-1])
-        carried, offset, last_edge = block[:, kept:], offset + kept, edges[-1:] - kept
-        if progress:
-            progress(offset / recording.samples)
+    all_edges: list[Array] = []
+    values = []
+    with recording.blocks() as blocks:
+        for edges, cycles in _cycles(blocks, period):
+            # A block begins at the last edge of the one before.
+            all_edges.append(edges[1:] if all_edges else edges)
+            values.append(cycles)
+            if progress:
+                progress(float(edges[-1]) / recording.samples)
     active, volts, amps = np.concatenate(values, axis=2)
     return Power(np.concatenate(all_edges), active, volts, amps, recording.sample_rate)
+
+
+def _cycles(blocks: Iterable[Array], period: float) -> Iterator[tuple[Array, Array]]:
+    """The edges and values of the whole cycles in each block. What is left is carried into the next."""
+    carried, offset, last_edge = None, 0, np.empty(0)
+    for block in blocks:
+        block = block if carried is None else np.concatenate([carried, block], axis=1)
+        edges = rising_zeros(block[0], period) if block.shape[1] > period + 1 else np.empty(0)
+        if len(last_edge):
+            edges = np.concatenate([last_edge, edges[edges > last_edge[0] + period / 2]])
+        kept = int(edges[-1])
+        carried = block[:, kept:].copy()
+        if len(edges) > 1:
+            yield edges + offset, _cycle_values(block, edges)
+        offset, last_edge = offset + kept, edges[-1:] - kept
 
 
 def _whole_cycles(samples: int, period: float) -> Array:
@@ -113,19 +123,22 @@ def _whole_cycles(samples: int, period: float) -> Array:
 
 
 def _cycle_values(block: Array, edges: Array) -> Array:
-    """Active power, RMS voltage and RMS current (3 × phases × cycles) between fractional edges."""
+    """Active power, RMS voltage and RMS current (3 × phases × cycles) between fractional edges.
+
+    The block is overwritten.
+    """
     # Sample n stands for n - 0.5 to n + 0.5, so the sample under an edge is shared between two cycles.
-    under = np.minimum(np.floor(edges + 0.5).astype(np.intp), block.shape[1] - 1)
-    share, lengths = edges + 0.5 - under, np.diff(edges)
+    under = np.minimum((edges + 0.5).astype(np.intp), block.shape[1] - 1)
+    share, lengths = edges + 0.5 - under, edges[1:] - edges[:-1]
 
     def mean(samples: Array) -> Array:
-        sums = np.add.reduceat(samples, under, axis=1)[:, :-1]
-        return np.asarray((sums + np.diff(samples[:, under] * share)) / lengths)
+        sums, shared = np.add.reduceat(samples, under, axis=1), samples.take(under, axis=1) * share
+        return np.asarray((sums[:, :-1] + (shared[:, 1:] - shared[:, :-1])) / lengths)
 
     # Without a rough offset taken out first, float32 would lose a small current on a large ADC offset.
-    block = block - block[:, under[0] : under[1]].mean(axis=1, keepdims=True)
+    block -= block[:, under[0] : under[1]].mean(axis=1, keepdims=True)
     phases = len(block) // 2
     offsets = mean(block)
     active = mean(block[:phases] * block[phases:]) - offsets[:phases] * offsets[phases:]
     rms = np.sqrt(np.maximum(mean(np.square(block, out=block)) - offsets**2, 0))
-    return np.stack([active, rms[:phases], rms[phases:]], dtype=np.float32)
+    return np.array([active, rms[:phases], rms[phases:]], dtype=np.float32)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from nilm_models.recordings.channels import loudest
-from nilm_models.recordings.proposal import propose
+from nilm_models.recordings.proposal import propose, rate_of
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Proposal, Reading
 from nilm_models.recordings.signal import Signal
@@ -47,7 +47,7 @@ def probe(path: Path | Sequence[Path], reading: Reading | None = None) -> Probe:
 
 def describe(signal: Signal, reading: Reading) -> Probe:
     proposal = propose(signal, reading)
-    rate = proposal.wiring.sample_rate if proposal.wiring else reading.sample_rate or signal.sample_rate
+    rate = rate_of(signal, reading, proposal)
     length = round(PREVIEW_SECONDS * rate) if rate and proposal.wiring else PREVIEW_POINTS
     excerpts = signal.excerpts(length, 4)
     best = loudest(excerpts)

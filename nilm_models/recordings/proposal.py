@@ -2,24 +2,62 @@
 
 import numpy as np
 
-from nilm_models.cycles import Array, Units
 from nilm_models.errors import InputError
 from nilm_models.event_checks import MIN_SAMPLES_PER_CYCLE
 from nilm_models.recordings import channels
-from nilm_models.recordings.channels import MAINS_VOLTS, Survey
-from nilm_models.recordings.mains import HIGHEST_HZ, LOWEST_HZ
+from nilm_models.recordings.channels import Survey
+from nilm_models.recordings.mains import HIGHEST_HZ, LOWEST_HZ, nominal_frequency
 from nilm_models.recordings.reading import Proposal, Question, Reading, Wiring
-from nilm_models.recordings.signal import AMPS, VOLTS, Signal
+from nilm_models.recordings.scales import choose_polarity, choose_scales
+from nilm_models.recordings.signal import NO_RATE, Signal
 
 EXCERPTS = 6
 EXCERPT_SECONDS = 0.1
 MAX_SAMPLE_RATE = 20e6
+# Mains keeps about this close to its frequency, so a rate that follows from it is no more exact.
+MAINS_TOLERANCE = 0.001
 TIME_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 def propose(signal: Signal, reading: Reading) -> Proposal:
     """Fill in what ``reading`` leaves open."""
     _check_channels(signal, reading)
+    proposal, hertz = _by_rate(signal, reading), reading.mains_frequency
+    wiring = proposal.wiring
+    if hertz is None or (wiring and nominal_frequency(wiring.mains_frequency) == nominal_frequency(hertz)):
+        return proposal
+    if not reading.sample_rate and (corrected := _by_mains(signal, reading, hertz)):
+        return corrected
+    if wiring is None:
+        return proposal
+    return Proposal(
+        problem=f"At {wiring.sample_rate:,.10g} samples a second its mains is {wiring.mains_frequency:.1f} Hz, "
+        f"not {hertz:g} Hz. Correct the sample rate or the mains frequency."
+    )
+
+
+def rate_of(signal: Signal, reading: Reading, proposal: Proposal) -> float | None:
+    """The sample rate as far as it is known, also of a file that is no mains recording."""
+    return proposal.wiring.sample_rate if proposal.wiring else reading.sample_rate or signal.sample_rate
+
+
+def _by_mains(signal: Signal, reading: Reading, hertz: float) -> Proposal | None:
+    """At the roundest rate that gives the cycles that frequency. Only a stated rate overrules a gap in time."""
+    if (signal.sample_rate is None and signal.rate_source != NO_RATE) or not (
+        period := _period(signal, reading)
+    ):
+        return None
+    rounded = (float(f"{period * hertz:.{digits}g}") for digits in range(1, 5))
+    rate = next(rate for rate in rounded if abs(rate / (period * hertz) - 1) < MAINS_TOLERANCE)
+    proposal = _by_rate(signal, reading.model_copy(update={"sample_rate": rate}))
+    proposal.reasons.insert(0, f"The rate is taken as {rate:,g}, which makes its cycles {hertz:g} Hz.")
+    if signal.sample_rate:
+        text = f"The file's own rate of {signal.sample_rate:,.10g} is overruled. Is the mains {hertz:g} Hz?"
+        proposal.questions.append(Question(field="mains_frequency", text=text))
+    return proposal
+
+
+def _by_rate(signal: Signal, reading: Reading) -> Proposal:
     rate = reading.sample_rate or signal.sample_rate
     reasons = [signal.rate_source] if rate and not reading.sample_rate else []
     if rate is None:
@@ -39,8 +77,10 @@ def propose(signal: Signal, reading: Reading) -> Proposal:
     proposal = Proposal(reasons=reasons)
     voltage, current = _channels(signal, found, reading, proposal)
     if proposal.problem is None:
-        voltage_gain, current_gain, units = _scales(signal, found, reading, voltage[0], current[0], proposal)
-        signs, auto = _polarity(found, reading, voltage, current)
+        voltage_gain, current_gain, units = choose_scales(
+            signal, found, reading, voltage[0], current[0], proposal
+        )
+        signs, auto = choose_polarity(found, reading, voltage, current)
         period = channels.voltage_period(found, voltage[0])
         proposal.wiring = Wiring(
             voltage=voltage,
@@ -81,7 +121,7 @@ def _in_other_time_units(signal: Signal, reading: Reading) -> Proposal | None:
     """Times without a unit may be no seconds. At most one unit makes a sine 50 or 60 Hz."""
     if signal.sample_rate and not reading.sample_rate and signal.sample_rate < MIN_SAMPLES_PER_CYCLE * 50:
         for unit, factor in TIME_UNITS.items():
-            proposal = propose(
+            proposal = _by_rate(
                 signal, reading.model_copy(update={"sample_rate": signal.sample_rate * factor})
             )
             if proposal.wiring:
@@ -92,12 +132,17 @@ def _in_other_time_units(signal: Signal, reading: Reading) -> Proposal | None:
     return None
 
 
+def _period(signal: Signal, reading: Reading) -> float | None:
+    """Samples a cycle of a sine at the start of the file, whatever the rate."""
+    found = channels.survey(signal.excerpts(20_000, 1), (MIN_SAMPLES_PER_CYCLE, np.inf), reading.voltage)
+    return found.period if found else None
+
+
 def _without_rate(signal: Signal, reading: Reading) -> Proposal:
     text = f"{signal.rate_source} Give the sample rate in hertz (--rate)."
     problem = _unfit(signal, None)
-    excerpts = signal.excerpts(20_000, 1)
-    if not problem and (found := channels.survey(excerpts, (MIN_SAMPLES_PER_CYCLE, np.inf), reading.voltage)):
-        low, high = (float(f"{found.period * hertz:.3g}") for hertz in (50, 60))
+    if not problem and (period := _period(signal, reading)):
+        low, high = (float(f"{period * hertz:.3g}") for hertz in (50, 60))
         text += f" Its cycles suggest about {low:,g} if the mains is 50 Hz, or {high:,g} if it is 60 Hz."
     return Proposal(problem=problem, questions=[Question(field="sample_rate", text=text, required=True)])
 
@@ -129,49 +174,3 @@ def _channels(
     if not current or len(voltage) != len(current) or set(voltage) & set(current):
         proposal.problem = "Each phase needs one channel of voltage and one of current."
     return voltage, current
-
-
-def _scales(
-    signal: Signal, found: Survey, reading: Reading, voltage: int, current: int, proposal: Proposal
-) -> tuple[float, float, Units]:
-    def is_mains(gain: float) -> bool:
-        return bool(MAINS_VOLTS[0] < found.level[voltage] * abs(gain) < MAINS_VOLTS[1])
-
-    voltage_unit, current_unit = (signal.units[channel].casefold() for channel in (voltage, current))
-    volts, amps = reading.voltage_scale, reading.current_scale
-    if (full := signal.full_scale) and (volts or amps):
-        if (of_full := reading.scales_of_full) is None:
-            of_full = bool(volts and is_mains(volts / full))
-            proposal.reasons.append(
-                f"The scales are taken to be for {'samples of ±1' if of_full else 'ADC counts'}."
-            )
-        if of_full:
-            volts, amps = volts and volts / full, amps and amps / full
-    amps = amps or AMPS.get(current_unit)
-    in_counts = [found.in_counts(channel) for channel in (voltage, current)]
-    if not volts and is_mains(gain := VOLTS.get(voltage_unit, 1.0)) and (voltage_unit or not all(in_counts)):
-        volts = gain
-        if not amps and not current_unit and not in_counts[1]:
-            amps = 1.0
-            proposal.reasons.append("The voltage is at mains level, so the current is taken to be in amps.")
-    if volts and not is_mains(volts):
-        text = f"The voltage comes to {found.level[voltage] * abs(volts):.4g} V RMS. Is its scale right?"
-        proposal.questions.append(Question(field="voltage_scale", text=text))
-    if volts and amps:
-        return volts, amps, "si"
-    field = "current_scale" if volts else "voltage_scale"
-    text = "The values are uncalibrated. For volts and amps, give --voltage-scale and --current-scale."
-    proposal.questions.append(Question(field=field, text=text))
-    return volts or 1.0, amps or 1.0, "uncalibrated"
-
-
-def _polarity(found: Survey, reading: Reading, voltage: list[int], current: list[int]) -> tuple[Array, bool]:
-    """A sign for each phase, and whether physics chose it. A negative scale states the polarity."""
-    if reading.polarity != "auto" or min(reading.current_scale or 1, reading.voltage_scale or 1) < 0:
-        return np.full(len(current), -1 if reading.polarity == "reversed" else 1), False
-    return drawing_signs((found.phasors[:, voltage] * found.phasors[:, current].conj()).real.T), True
-
-
-def drawing_signs(power: Array) -> Array:
-    """For each phase (phases × moments), the sign that makes appliances draw power."""
-    return np.where(power.sum(axis=1) < 0, -1, 1)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from nilm_models.config import Config
 from nilm_models.cycles import Units
+from nilm_models.recordings.mains import HIGHEST_HZ, LOWEST_HZ
 from nilm_models.recordings.signal import MAX_CHANNELS
 
 Channels = Annotated[list[Annotated[int, Field(ge=0, lt=MAX_CHANNELS)]], Field(min_length=1, max_length=3)]
@@ -18,6 +19,12 @@ class Reading(Config):
     voltage: Channels | None = Field(None, description="The voltage channel of each phase, counted from 0.")
     current: Channels | None = Field(None, description="The current channel of each phase, counted from 0.")
     sample_rate: float | None = Field(None, gt=0, le=1e12, description="Samples a second.")
+    mains_frequency: float | None = Field(
+        None,
+        ge=LOWEST_HZ,
+        le=HIGHEST_HZ,
+        description="In hertz. Where the file has no rate, or one that gives other mains, the rate follows from it.",
+    )
     voltage_scale: Scale | None = Field(None, description="Volts for each unit in the file.")
     current_scale: Scale | None = Field(None, description="Amps for each unit in the file.")
     current_lead: float | None = Field(

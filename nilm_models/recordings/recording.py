@@ -1,7 +1,7 @@
 """A file read as mains voltage and current."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Self
@@ -11,10 +11,11 @@ import numpy as np
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
 from nilm_models.event_checks import MAX_MAGNITUDE
+from nilm_models.recordings.ahead import ahead
 from nilm_models.recordings.proposal import propose
 from nilm_models.recordings.readers import open_signal
 from nilm_models.recordings.reading import Proposal, Reading, Wiring
-from nilm_models.recordings.signal import BLOCK_SAMPLES, Signal
+from nilm_models.recordings.signal import BLOCK_SAMPLES, Signal, is_sound
 
 FORMAT_VERSION = 1
 
@@ -44,7 +45,7 @@ class Recording:
         rows = list(range(len(data)))
         names = [f"channel {row}" for row in rows]
         signal = Signal(
-            "arrays", names, [""] * len(data), data.shape[1], lambda start, stop: data[:, start:stop]
+            "arrays", names, [""] * len(data), data.shape[1], lambda a, b: data[:, a:b], readers=0
         )
         voltages, currents = rows[: len(data) // 2], rows[len(data) // 2 :]
         return cls.of(
@@ -74,7 +75,7 @@ class Recording:
 
     @property
     def period(self) -> float:
-        """Samples a mains cycle, near the start of the recording."""
+        """Samples a mains cycle, as measured on a few excerpts."""
         return self.sample_rate / self.wiring.mains_frequency
 
     @property
@@ -102,32 +103,28 @@ class Recording:
         block = np.empty((len(gains), length), dtype=np.float32)
         for out, row, gain in zip(block, rows, gains, strict=True):
             np.multiply(row, gain, out=out)
-        if not -MAX_MAGNITUDE < block.min() <= block.max() < MAX_MAGNITUDE:
+        if not is_sound(block):
             sample = start + int((np.abs(block) < MAX_MAGNITUDE).all(axis=0).argmin())
             raise InputError(f"Sample {sample:,} (counted from 0) is missing, infinite or absurdly large.")
         return block
 
-    def blocks(self) -> Iterator[Array]:
-        """The whole recording as `read_stacked` gives it, in blocks. Read nothing else from it meanwhile."""
+    def blocks(self) -> closing[Generator[Array, None, None]]:
+        """For a ``with`` block: all that `read_stacked` gives, in blocks. Read nothing else meanwhile."""
         length = max(BLOCK_SAMPLES, round(4 * self.period))
-        block = self.read_stacked(0, length)
-        # Decoding releases the interpreter, so the next block is read while the caller works on this one.
-        with ThreadPoolExecutor(1) as reader:
-            for start in range(length, self.samples, length):
-                following = reader.submit(self.read_stacked, start, start + length)
-                yield block
-                block = following.result()
-        yield block
+        starts = range(0, self.samples, length)
+        return closing(
+            ahead(lambda start: self.read_stacked(start, start + length), starts, self.signal.readers)
+        )
 
     def save(self, target: Path | IO[bytes]) -> None:
         """Keep a copy that `load` opens at once, which a long text file does not."""
         import h5py
 
-        with h5py.File(target, "w") as file:
+        with h5py.File(target, "w") as file, self.blocks() as blocks:
             file.attrs.update(format_version=FORMAT_VERSION, wiring=self.wiring.model_dump_json())
             data = file.create_dataset("samples", (self.samples, 2 * len(self.wiring.current)), np.float32)
             start = 0
-            for block in self.blocks():
+            for block in blocks:
                 data[start : start + block.shape[1]] = block.T
                 start += block.shape[1]
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
+
+from nilm_models.cycles import Array
 from nilm_models.recordings.activation import Activation, activation_at
 from nilm_models.recordings.detection import Detection, Event, detect_events
 from nilm_models.recordings.power import Power, measure_power
-from nilm_models.recordings.proposal import drawing_signs
 from nilm_models.recordings.recording import Recording
+from nilm_models.recordings.scales import drawing_signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +23,13 @@ class Scan:
     events: list[Event]
     detection: Detection
 
+    @cached_property
+    def _times(self) -> Array:
+        return np.array([event.time for event in self.events])
+
     def activation(self, event: Event) -> Activation:
         """The cycle of one of the events."""
-        others = (other.time for other in self.events)
-        return activation_at(self.recording, self.power, event.time, others, self.detection)
+        return activation_at(self.recording, self.power, event.time, self._times, self.detection)
 
     @property
     def reasons(self) -> list[str]:

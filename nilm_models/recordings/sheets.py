@@ -1,26 +1,23 @@
 """Label sheets, as CSV or xlsx: a row for each file, or for each event."""
 
-import csv
-import io
 import re
-import zipfile
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from nilm_models.errors import InputError, first_few
 from nilm_models.event_checks import DIRECTIONS
-from nilm_models.names import MAX_NAME_LENGTH, tidy
-from nilm_models.recordings.encoding import encoding_of
+from nilm_models.names import MAX_NAME_LENGTH
 from nilm_models.recordings.labels import Label
+from nilm_models.recordings.readers import READERS
+from nilm_models.recordings.readers.text_layout import NUMBER
 from nilm_models.recordings.reading import Reading
 from nilm_models.recordings.sheet_numbers import Cells, parse_numbers
+from nilm_models.recordings.sheet_tables import MAX_TITLE_ROWS, Table, tables_of
 from nilm_models.recordings.timing import words
 
-MAX_SHEET_BYTES = 100 << 20
-MAX_TITLE_ROWS = 20
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 # Where a sheet has two headings for one column, the earlier here is taken.
 HEADINGS = {
@@ -47,15 +44,17 @@ POLARITIES = {
     "1": "as-wired",
 }
 MISSING = {"nan", "n/a", "#n/a", "na", "null", "-", "#ref!", "#value!", "#name?"}
-
-Table = list[tuple[int, list[str]]]
+WHEN = {"sample", "time", "time_ms", "on"}
 
 
 class SheetRow(BaseModel):
-    """``line`` counts from 1. A row without a ``label`` only says how to read its file."""
+    """``line`` counts from 1. A row without a ``label`` only says how to read its file.
+
+    ``file`` is None throughout a sheet that has no such column.
+    """
 
     line: int
-    file: str
+    file: str | None
     label: Label | None
     reading: Reading
 
@@ -65,14 +64,25 @@ class Sheet(BaseModel):
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Headed:
+    """A table from its ``header`` row down, with the place of each column that the header names."""
+
+    header: list[str]
+    columns: dict[str, int]
+    body: Table
+
+    def cells(self, places: Iterable[int]) -> list[str]:
+        return [row[k] for k in places for _, row in self.body if k < len(row)]
+
+
 def read_sheet(path: Path) -> Sheet:
     """Errors name the row, and leave naming the file to the caller."""
-    table = _table(path, whole=True)
-    if (found := _header(table)) is None:
+    if (table := _headed(tables_of(path, whole=True))) is None:
         raise InputError("It needs a header row with the columns 'file' and 'label'.")
-    start, columns = found
-    header = table[start][1]
-    body = [(line, row) for line, row in table[start + 1 :] if row != table[start][1]]
+    header, columns, body = table.header, table.columns, table.body
+    if "file" not in columns:
+        _check_names_no_files(table)
     for line, row in body:
         if any(row[len(header) :]):
             raise InputError(
@@ -89,6 +99,13 @@ def read_sheet(path: Path) -> Sheet:
     rows = [row for line, _ in body for row in _switchings(_row(line, cells, numbers), numbers)]
     unused = [name for k, name in enumerate(header) if name and k not in map(columns.get, cells)]
     return Sheet(rows=rows, notes=[f"These columns are not used: {first_few(unused)}."] if unused else [])
+
+
+def _check_names_no_files(table: Headed) -> None:
+    """Rows that are meant for several files must not all be put on one."""
+    for k, heading in enumerate(table.header):
+        if any(cell.casefold().endswith(tuple(READERS)) for cell in table.cells([k])):
+            raise InputError(f"Its column {heading[:60]!r} names files. Give it the heading 'file'.")
 
 
 def _is_meant(name: str, heading: str, cells: Cells) -> bool:
@@ -117,79 +134,53 @@ def is_sheet(path: Path, file_names: set[str]) -> bool:
     if path.stem.casefold() in ("labels", "events") and path.suffix.lower() != ".txt":
         return True
     try:
-        table = _table(path, whole=False)
+        tables = list(tables_of(path, whole=False))
+        table = _headed(tables)
     except InputError:
         return False
-    listed = {cell.replace("\\", "/").rpartition("/")[2] for _, row in table for cell in row} & file_names
-    return _header(table) is not None or (len(listed - {path.name}) > 1 and path.suffix.lower() != ".txt")
+    if table and ("file" in table.columns or _lists_events(table)):
+        return True
+    cells = (cell for rows in tables for _, row in rows for cell in row)
+    listed = {cell.replace("\\", "/").rpartition("/")[2] for cell in cells} & file_names
+    return len(listed - {path.name}) > 1 and path.suffix.lower() != ".txt"
 
 
-def _table(path: Path, whole: bool) -> Table:
-    """The rows that are not empty, with their numbers, as read in the first way that finds a header."""
-    if (whole or path.suffix.lower() == ".xlsx") and path.stat().st_size > MAX_SHEET_BYTES:
-        raise InputError(f"A label sheet may be {MAX_SHEET_BYTES >> 20} MB at most.")
-    tables = _worksheets(path) if path.suffix.lower() == ".xlsx" else _delimited(path, whole)
-    best: Table = []
-    for rows in tables:
-        table = [(line, cells) for line, row in rows if any(cells := [tidy(cell or "") for cell in row])]
-        if _header(table):
-            return table
-        best = max(best, table, key=lambda table: sum(len(row) for _, row in table))
+def _lists_events(table: Headed) -> bool:
+    """A waveform may have a time and a label too, but then it has numbers in other columns."""
+    known = {k for name, k in table.columns.items() if name != "label"}
+    others = table.cells(set(range(len(table.header))) - known)
+    return bool(WHEN & table.columns.keys() and others) and not any(map(NUMBER.fullmatch, others))
+
+
+def _headed(tables: Iterable[Table]) -> Headed | None:
+    """From the first row that names files and labels, or else the one that names labels and most besides."""
+    best = None
+    for table in tables:
+        for start, (line, row) in enumerate(table[:MAX_TITLE_ROWS]):
+            if columns := _columns(line, row):
+                found = Headed(row, columns, [(n, cells) for n, cells in table[start + 1 :] if cells != row])
+                if "file" in columns:
+                    return found
+                best = found if best is None or len(columns) > len(best.columns) else best
     return best
 
 
-def _delimited(path: Path, whole: bool) -> Iterator[Table]:
-    size = MAX_SHEET_BYTES if whole else 1024
-    with path.open(encoding=encoding_of(path, size), errors="replace") as file:
-        text = file.read(size)
-    for separator in ",;\t|":
-        if separator in text:
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            try:
-                rows = list(enumerate(reader if whole else islice(reader, MAX_TITLE_ROWS), 1))
-            except csv.Error as error:
-                raise InputError(f"Row {reader.line_num} cannot be read ({error}).") from error
-            # Without this, one stray quotation mark would swallow the rows after it into one name.
-            if open_quote := [
-                line for line, row in rows if any(c.count(separator) > 1 and "\n" in c for c in row)
-            ]:
-                raise InputError(f"Row {open_quote[0]} opens a quotation mark that it does not close.")
-            yield rows
-
-
-def _worksheets(path: Path) -> Iterator[Table]:
-    import fastexcel
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(info.file_size for info in archive.infolist()) > 5 * MAX_SHEET_BYTES:
-                raise InputError("It unpacks to more than a label sheet may. Save it as CSV.")
-        book = fastexcel.read_excel(path)
-        for name in book.sheet_names:
-            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            yield [(line, list(row)) for line, row in enumerate(sheet.to_polars().iter_rows(), 1)]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        raise InputError("It is damaged, locked or not an .xlsx file. Save it again, or as CSV.") from error
-
-
-def _header(table: Table) -> tuple[int, dict[str, int]] | None:
-    """The place of the header row, and of each column that it names."""
-    for start, (line, row) in enumerate(table[:MAX_TITLE_ROWS]):
-        keys = ["".join(words(cell)) for cell in row]
-        if not set(keys) & set(HEADINGS["file"].split()):
-            continue
-        found = {name: [key for key in known.split() if key in keys] for name, known in HEADINGS.items()}
-        if found["label"]:
-            if twice := [known[0] for known in found.values() if known and keys.count(known[0]) > 1]:
-                raise InputError(f"Row {line} has the column {first_few(twice)} twice. Remove one.")
-            return start, {name: keys.index(known[0]) for name, known in found.items() if known}
-    return None
+def _columns(line: int, row: list[str]) -> dict[str, int]:
+    """The place of each column, if this row names one of labels."""
+    keys = ["".join(words(cell)) if not NUMBER.fullmatch(cell) else "" for cell in row]
+    if not set(keys) & set(HEADINGS["label"].split()):
+        return {}
+    found = {name: [key for key in known.split() if key in keys] for name, known in HEADINGS.items()}
+    twice = [known[0] for known in found.values() if known and keys.count(known[0]) > 1]
+    if twice and any(found[name] for name in ("file", *WHEN)):
+        raise InputError(f"Row {line} has the column {first_few(twice)} twice. Remove one.")
+    return {name: keys.index(known[0]) for name, known in found.items() if known}
 
 
 def _row(line: int, cells: dict[str, dict[int, str]], numbers: dict[str, dict[int, float]]) -> SheetRow:
     text = {name: column[line] for name, column in cells.items() if line in column}
     value = {name: column[line] for name, column in numbers.items() if line in column}
-    if "file" not in text:
+    if "file" in cells and "file" not in text:
         raise InputError(f"Row {line} names no file. Fill it in, or remove the row.")
     if any(len(text.get(name, "")) > MAX_NAME_LENGTH for name in ("label", "house", "device")):
         raise InputError(f"Row {line} has a name of more than {MAX_NAME_LENGTH} characters.")
@@ -205,7 +196,7 @@ def _row(line: int, cells: dict[str, dict[int, str]], numbers: dict[str, dict[in
             | {"direction": _choice(line, text, "direction", DIRECTIONS), "sample": value.get("sample")}
             | {"time": value["time_ms"] / 1000 if "time_ms" in value else value.get("time")}
         )
-    return SheetRow(line=line, file=text["file"], label=label, reading=reading)
+    return SheetRow(line=line, file=text.get("file"), label=label, reading=reading)
 
 
 def _choice(line: int, text: dict[str, str], name: str, choices: dict[str, str]) -> str | None:

@@ -13,6 +13,7 @@ from nilm_models.event_checks import MAX_MAGNITUDE
 MAX_CHANNELS = 64
 MAX_SAMPLES = 20_000_000_000
 BLOCK_SAMPLES = 1 << 17
+NO_RATE = "The file does not give its sample rate."
 VOLTS = {"v": 1.0, "volt": 1.0, "volts": 1.0, "mv": 1e-3, "kv": 1e3}
 AMPS = dict.fromkeys(("a", "amp", "amps", "ampere", "amperes"), 1.0) | {"ma": 1e-3, "ka": 1e3}
 
@@ -31,9 +32,11 @@ class Signal:
     samples: int
     read: Callable[[int, int], Array]
     sample_rate: float | None = None
-    rate_source: str = "The file does not give its sample rate."
+    rate_source: str = NO_RATE
     full_scale: float | None = None
     close: Callable[[], object] = field(default=lambda: None)
+    #: How many threads can read ahead at once. None are worth starting where reading is only copying.
+    readers: int = 1
 
     def __post_init__(self) -> None:
         if not self.names or self.samples < 2:
@@ -48,9 +51,16 @@ class Signal:
         """Up to ``count`` stretches spread over the file: stretches × channels × samples."""
         length = min(length, self.samples)
         starts = np.linspace(0, self.samples - length, min(count, self.samples // length)).astype(int)
-        excerpts = np.stack([self.read(start, start + length) for start in starts.tolist()], dtype=np.float32)
+        excerpts = np.empty((len(starts), len(self.names), length), np.float32)
+        for excerpt, start in zip(excerpts, starts.tolist(), strict=True):
+            excerpt[:] = self.read(start, start + length)
         # Missing and absurd values are reported, with their place, when the whole file is read.
-        return np.where(np.abs(excerpts) < MAX_MAGNITUDE, excerpts, 0)
+        return excerpts if is_sound(excerpts) else np.where(np.abs(excerpts) < MAX_MAGNITUDE, excerpts, 0)
+
+
+def is_sound(samples: Array) -> bool:
+    """Whether none is missing, infinite or absurdly large."""
+    return bool(-MAX_MAGNITUDE < samples.min() <= samples.max() < MAX_MAGNITUDE)
 
 
 def unit_in(name: str) -> str:
@@ -68,5 +78,6 @@ def side_by_side(signals: Sequence[Signal], names: Sequence[str]) -> Signal:
         names=list(names),
         units=[signal.units[0] for signal in signals],
         read=lambda start, stop: np.concatenate([signal.read(start, stop) for signal in signals]),
+        readers=min(signal.readers for signal in signals),
         close=lambda: [signal.close() for signal in signals],
     )

@@ -16,6 +16,7 @@ TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "zeit", "temps", 
 INDEX_WORDS = {"index", "idx", "sample", "samples", "sequence", "n", "no", "row"}
 RATE = re.compile(r"(sampl(e|ing))?rate|sampl(e|ing)freq(uency)?|fs|sr")
 INTERVAL = re.compile(r"sampl(e|ing)(interval|period)|(wf|x)?increment|delta[xt]|dt|tinterval|timestep")
+AXIS_SAMPLES = 20_000
 
 
 def words(text: str) -> list[str]:
@@ -46,15 +47,17 @@ def _rounded(rate: float) -> float:
 
 
 def is_axis(name: str, values: Array) -> bool:
-    """Whether a column counts time or samples, by its name and its first values."""
-    steps = np.diff(values)
+    """Whether a column counts time or samples, by its name and its first `AXIS_SAMPLES` values."""
+    steps, named = np.diff(values), set(words(name))
     if not len(steps) or not np.isfinite(steps).all():
         return False
-    rising = np.mean(steps >= 0) > 0.99 and values[-1] > values[0]
-    if set(words(name)) & (TIME_WORDS | INDEX_WORDS):
-        return bool(rising or set(words(name)) <= TIME_WORDS)
+    rising = np.count_nonzero(steps >= 0) > 0.99 * len(steps) and values[-1] > values[0]
+    if named & (TIME_WORDS | INDEX_WORDS):
+        return bool(rising or named <= TIME_WORDS)
+    if not rising:
+        return False
     even = np.abs(values - np.linspace(values[0], values[-1], len(values))).max() <= 2 * steps.max()
-    return bool(rising and even and steps.max() < 0.2 * (values[-1] - values[0]))
+    return bool(even and steps.max() < 0.2 * (values[-1] - values[0]))
 
 
 class Clock:
@@ -71,7 +74,9 @@ class Clock:
             return
         if not self.count:
             self.first = self.last = float(times[0])
-        steps = np.diff(times, prepend=self.last)
+        steps = np.empty(len(times))
+        steps[0] = times[0] - self.last
+        np.subtract(times[1:], times[:-1], out=steps[1:])
         if not self.step and len(rising := steps[:2000][steps[:2000] > 0]):
             self.step = float(np.median(rising))
         # Times rounded to a few digits repeat, then jump by their last digit.

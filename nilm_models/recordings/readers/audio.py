@@ -6,20 +6,52 @@ import numpy as np
 import soundfile
 
 from nilm_models.cycles import Array
+from nilm_models.errors import InputError
+from nilm_models.recordings.readers.truncation import check_wav
 from nilm_models.recordings.signal import Signal
 
 BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 
 
+class Decoder(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """If it were, soundfile would seek after every read, which in FLAC is a search through the file."""
+        return False
+
+
+def _check_flac(file: Decoder) -> None:
+    try:
+        file.seek(file.frames - 1)
+    except soundfile.LibsndfileError as error:
+        file.close()
+        raise InputError(
+            "It is cut short, or does not state its length. Copy it again or, to keep what is there, save it "
+            "anew in an audio editor."
+        ) from error
+
+
 def open_audio(path: Path) -> Signal:
-    file = soundfile.SoundFile(path)
+    check_wav(path)
+    file = Decoder(path)
+    if file.format == "FLAC":
+        _check_flac(file)
     bits = BITS.get(file.subtype)
     full_scale = 2.0 ** (bits - 1) if bits else None
 
+    # A decoder has one place in the file, so each thread that reads takes one of its own.
+    idle = [file]
+
     def read(start: int, stop: int) -> Array:
-        if file.tell() != start:
-            file.seek(start)
-        frames = file.read(stop - start, dtype="float32", always_2d=True)
+        try:
+            decoder = idle.pop()
+        except IndexError:
+            decoder = Decoder(path)
+        try:
+            if decoder.tell() != start:
+                decoder.seek(start)
+            frames = decoder.read(stop - start, dtype="float32", always_2d=True)
+        finally:
+            idle.append(decoder)
         frames *= full_scale or 1
         return np.asarray(frames.T)
 
@@ -32,5 +64,6 @@ def open_audio(path: Path) -> Signal:
         sample_rate=float(file.samplerate),
         rate_source="The rate is from the file's header.",
         full_scale=full_scale,
-        close=file.close,
+        close=lambda: [decoder.close() for decoder in idle],
+        readers=2,
     )

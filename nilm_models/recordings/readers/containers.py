@@ -11,8 +11,9 @@ import numpy as np
 from nilm_models.arrays import MAX_UNPACKED_BYTES, read_npz
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
+from nilm_models.recordings.readers.truncation import check_tdms
 from nilm_models.recordings.signal import BLOCK_SAMPLES, MAX_CHANNELS, Signal
-from nilm_models.recordings.timing import Clock, best_rate, is_axis
+from nilm_models.recordings.timing import AXIS_SAMPLES, Clock, best_rate, is_axis
 
 Settings = list[tuple[str, object]]
 MAX_NESTING = 8
@@ -36,7 +37,7 @@ def _signal(kind: str, columns: list[Column], settings: Settings) -> Signal:
         if column.samples < samples:
             continue
         name = f"{column.name.rpartition('/')[2]} {column.unit}"
-        if not is_axis(name, np.asarray(column.read(0, min(samples, 20_000)), dtype=float)):
+        if not is_axis(name, np.asarray(column.read(0, min(samples, AXIS_SAMPLES)), dtype=float)):
             channels.append(column)
             continue
         clocks.append(clock := Clock(name))
@@ -178,6 +179,7 @@ def open_parquet(path: Path) -> Signal:
 def open_tdms(path: Path) -> Signal:
     from nptdms import TdmsFile
 
+    check_tdms(path)
     file = TdmsFile.open(path)
     columns, settings = [], []
     for group in file.groups():

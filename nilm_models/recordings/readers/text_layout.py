@@ -14,6 +14,7 @@ from nilm_models.recordings.timing import SECONDS, words
 SEPARATORS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'  \u00a0\u202f]\d{3})+([.,]\d+)?")
+NO_VALUE = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|#\S+[!?]|#n/a", re.IGNORECASE)
 TIME_OF_DAY = r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)"
 UNITS = {"sequence", *VOLTS, *AMPS, *SECONDS}
 SAMPLED_ROWS = 24
@@ -30,6 +31,7 @@ class Layout:
     skip: int
     width: int
     columns: list[int]
+    whole_columns: list[int]
     stamp_column: int | None
     names: list[str]
     units: list[str]
@@ -67,6 +69,7 @@ def find_layout(lines: list[str]) -> Layout:
         skip=skip,
         width=max(map(len, rows)),
         columns=list(columns),
+        whole_columns=[k for k in columns if all(row[k].lstrip("-").isdigit() for row in rows)],
         stamp_column=next(stamps, None),
         names=names,
         units=units,
@@ -103,23 +106,30 @@ def _has_decimal_commas(columns: list[list[str]]) -> bool:
 
 def _first_sample(lines: list[str], separator: str, columns: tuple[int, ...]) -> int:
     """The first line of numbers, unless a header follows so soon that it was one of the settings."""
-    start, run = None, 0
+    start, run, headed = None, 0, False
     for number, line in enumerate(lines):
         row = split(line, separator)
         numeric = set(_numeric(row))
+        cells = [row[k] for k in columns] if len(row) > columns[-1] else []
         if numeric >= set(columns):
             start, run = number if start is None else start, run + 1
             if run == 5:
                 break
-        elif (
-            start is None
-            and len(row) > columns[-1]
-            and sum("." in row[k] for k in numeric & set(columns)) > 1
-        ):
-            start = number  # A damaged first row, which must not pass for the header.
+        elif start is None and _is_damaged_sample(cells, headed):
+            start = number
         elif any(row) and not numeric:
-            start, run = None, 0
+            start, run, headed = None, 0, bool(cells) and all(cells)
     return start or 0
+
+
+def _is_damaged_sample(cells: Row, below_header: bool) -> bool:
+    """Such a row must not pass for the header, though a header may have whole numbers, as in ``time,1,2``."""
+    numbers = [cells[k] for k in _numeric(cells)]
+    if sum("." in number for number in numbers) > 1:
+        return True
+    return (
+        below_header and bool(numbers) and all(cell in numbers or NO_VALUE.fullmatch(cell) for cell in cells)
+    )
 
 
 def _header(preamble: list[str], separator: str, columns: tuple[int, ...]) -> tuple[list[str], list[str]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from nptdms import ChannelObject, TdmsWriter
 
-from nilm_models.recordings import import_data, load_data
+from nilm_models.recordings import ImportOptions, Reading, import_data, load_data
 from tests.support.needs import real_data
 from tests.support.waveforms import assert_is_the_load, switched, write_csv, write_flac
 
@@ -119,6 +119,9 @@ def test_a_folder_of_cut_arrays_is_an_event_set(tmp_path):
     events = load_data(tmp_path)
     assert (events.cycles.sample_rate, events.columns["direction"].tolist()) == (50_000, ["on", "off"])
     assert_is_the_load(events.cycles)
+    assert (
+        load_data(tmp_path, ImportOptions(reading=Reading(mains_frequency=60))).cycles.sample_rate == 60_000
+    )
 
 
 def test_a_labs_own_tdms_is_not_taken_for_lilacd(tmp_path):

@@ -130,3 +130,33 @@ def test_an_earlier_output_does_not_stand_in_for_the_recordings(tmp_path):
     load_data(tmp_path).save(tmp_path / "out.npz")
     sheet.write_text("file,label\na.csv,Lamp\n")
     assert load_data(tmp_path).label.tolist() == ["Lamp"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("labels.csv", "label\nFan\n"),
+        ("what ran.csv", "Appliance\nTime (s);Appliance;Remark\n1,0;Fan;loud\n"),
+    ],
+)
+def test_a_sheet_for_the_only_recording_need_not_name_it(tmp_path, name, content):
+    write_switched(tmp_path / "a.csv")
+    (tmp_path / name).write_text(content)
+    assert load_data(tmp_path).label.tolist() == ["Fan"]
+    write_switched(tmp_path / "b.csv")
+    with pytest.raises(InputError, match=r"could be for 'a\.csv', 'b\.csv'.*column 'file'"):
+        load_data(tmp_path)
+
+
+def test_a_sheet_that_names_no_file_is_for_the_recording_in_its_folder(tmp_path):
+    for folder, label in (("x", "Fan"), ("y", "Lamp")):
+        write_switched(tmp_path / folder / "a.csv")
+        (tmp_path / folder / "labels.csv").write_text(f"time,label\n1,{label}\n")
+    assert load_data(tmp_path).label.tolist() == ["Fan", "Lamp"]
+
+
+def test_a_waveform_with_a_column_of_labels_is_no_sheet(tmp_path):
+    volts, amps = switched()
+    for label in ("Fan", "Lamp"):
+        write_csv(tmp_path / label / "a.csv", v=volts, i=amps, label=[label] * amps.size)
+    assert load_data(tmp_path).label.tolist() == ["Fan", "Lamp"]

@@ -68,3 +68,29 @@ def test_counts_that_happen_to_be_at_mains_level_decide_nothing(tmp_path):
 @pytest.mark.parametrize("rate", [2, 0.002])
 def test_times_without_a_unit_take_the_one_that_gives_mains(tmp_path, rate):
     assert inspect_file(write_csv(tmp_path / "a.csv", rate=rate, v=VOLTS, i=AMPS)).sample_rate == 2000
+
+
+@pytest.mark.parametrize("rate", [2000, 12_800, 44_100])
+def test_a_missing_rate_follows_from_the_mains_frequency(tmp_path, rate):
+    volts, amps = switched(rate, hertz=50.03)
+    path = write_csv(tmp_path / "a.csv", header=False, a=amps, b=volts)
+    assert inspect_file(path, Reading(mains_frequency=50)).sample_rate == rate
+
+
+def test_the_mains_frequency_overrules_only_a_rate_that_gives_other_mains(tmp_path):
+    path = write_csv(tmp_path / "a.csv", rate=2410, v=VOLTS, i=AMPS)
+    assert inspect_file(path, Reading(mains_frequency=60)).sample_rate == pytest.approx(2410)
+    found = inspect_file(path, Reading(mains_frequency=50))
+    assert (found.sample_rate, round(found.events[0].time, 1)) == (2000, 1)
+    assert "is overruled" in found.notes[-1]
+
+
+def test_a_stated_rate_and_mains_frequency_must_agree(tmp_path):
+    path = write_csv(tmp_path / "a.csv", v=VOLTS, i=AMPS)
+    assert "50.0 Hz, not 60 Hz" in inspect_file(path, Reading(sample_rate=2000, mains_frequency=60)).problem
+
+
+def test_the_mains_frequency_does_not_excuse_a_gap_in_time(tmp_path):
+    lines = write_csv(path := tmp_path / "a.csv", v=VOLTS, i=AMPS).read_text().splitlines()
+    path.write_text("\n".join(lines[:3001] + lines[3401:]))
+    assert "row 3,001" in probe(path, Reading(mains_frequency=50)).proposal.obstacle

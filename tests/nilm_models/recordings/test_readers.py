@@ -8,9 +8,9 @@ from scipy.io import savemat
 
 from nilm_models.errors import InputError
 from nilm_models.recordings import Reading, inspect_file, open_recording, probe
-from nilm_models.recordings.readers import text
+from nilm_models.recordings.readers import spool, text
 from tests.support.needs import real_data
-from tests.support.waveforms import switched, write_switched
+from tests.support.waveforms import switched, write_flac, write_switched
 
 (VOLTS,), (AMPS,) = switched()
 TIME = np.arange(len(VOLTS)) / 2000
@@ -129,6 +129,14 @@ def test_a_damaged_first_row_is_not_taken_for_the_header(tmp_path):
         probe(path)
 
 
+@pytest.mark.parametrize("row", ["NaN,12", "3000,", "#DIV/0!,0.5"])
+def test_a_damaged_first_row_of_counts_does_not_hide_the_header(tmp_path, row):
+    rows = (f"{10 * v:.0f},{1000 * i:.0f}" for v, i in zip(VOLTS, AMPS, strict=True))
+    (path := tmp_path / "run.csv").write_text("\n".join(["voltage,current [mA]", row, *rows]))
+    with pytest.raises(InputError, match="Line 2 "):
+        probe(path)
+
+
 def test_a_gap_in_time_is_not_read_over(tmp_path):
     lines = write_switched(path := tmp_path / "run.csv").read_text().splitlines()
     path.write_text("\n".join(lines[:3001] + lines[3100:]))
@@ -161,3 +169,70 @@ def test_a_current_keeps_its_unit_and_its_own_voltage(tmp_path):
         file["data"] = np.c_[VOLTS / 1000, AMPS / 1000]
         file["data"].attrs.update(units=["kV", "kA"], fs=2000)
     assert_reads_clean(path)
+
+
+def test_text_too_long_for_memory_reads_alike_across_its_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "PIECE_CHARACTERS", 20_000)
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 10_000)
+    assert_reads_clean(write_switched(tmp_path / "run.csv"))
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_a_column_that_begins_with_whole_numbers_keeps_its_later_fractions(tmp_path, separator, mark):
+    amps = [0] * 4000 + AMPS[4000:].tolist()
+    rows = (f"{v:.4f}{separator}{i}".replace(".", mark) for v, i in zip(VOLTS, amps, strict=True))
+    (path := tmp_path / "run.csv").write_text("\n".join(rows))
+    with open_recording(path, Reading(sample_rate=2000, polarity="as-wired")) as recording:
+        np.testing.assert_allclose(recording.read(0, len(amps))[1][0], amps, atol=1e-4)
+
+
+def audio(path, **options):
+    soundfile.write(path, np.c_[VOLTS / 400, AMPS / 10], 2000, **options)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "endian"), [("wav", None), ("wav", "BIG"), ("w64", None), ("rf64", None), ("flac", None)]
+)
+def test_audio_that_is_cut_short_is_refused(tmp_path, suffix, endian):
+    content = audio(path := tmp_path / f"run.{suffix}", endian=endian)
+    assert probe(path).samples == len(VOLTS)
+    path.write_bytes(content[:-500])
+    with pytest.raises(InputError, match="cut short"):
+        probe(path)
+
+
+def test_a_wav_is_read_whole_or_not_at_all_when_its_header_was_never_finished(tmp_path):
+    content = audio(path := tmp_path / "run.wav")
+
+    def stating(length):
+        field = length.to_bytes(4, "little")
+        path.write_bytes(content[:4] + field + content[8:40] + field + content[44:])
+        return path
+
+    assert probe(stating(0xFFFFFFFF)).samples == len(VOLTS)
+    with pytest.raises(InputError, match="header covers only"):
+        probe(stating(8000))
+
+
+@pytest.mark.parametrize("where", [0.1, 0.3, 0.5, 0.7, 0.9])
+def test_a_hole_in_a_flac_is_not_read_over(tmp_path, where):
+    volts, amps = switched(16_000, seconds=30)
+    content = bytearray(
+        write_flac(path := tmp_path / "run.flac", 16_000, volts / 400, amps / 10).read_bytes()
+    )
+    at = int(where * len(content))
+    content[at : at + 20] = bytes(20)
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"damaged|cut short"):
+        inspect_file(path)
+
+
+@pytest.mark.parametrize("kept", [2, 20, 60, 400])
+def test_a_tdms_that_is_cut_short_is_refused_until_it_is_rewritten(tmp_path, kept):
+    tdms(path := tmp_path / "run.tdms")
+    path.write_bytes(path.read_bytes() + path.read_bytes()[:kept])
+    with pytest.raises(InputError, match="cut short"):
+        probe(path)
+    TdmsWriter.defragment(path, path := tmp_path / "whole.tdms")
+    assert probe(path).samples == len(VOLTS)

@@ -23,8 +23,7 @@ def test_real_switch_ons_are_found_and_idle_time_stays_quiet():
             events, start = scan(recording).events, starts.get(path, np.inf)
         found += any(event.direction == "on" and abs(event.time - start) <= 0.5 for event in events)
         false += sum(event.time < start - 0.5 for event in events)
-    assert found >= 37
-    assert false <= 2
+    assert (found, false) == (39, 0)
 
 
 @pytest.mark.parametrize(("phases", "hertz"), [(1, 50), (3, 60)])

@@ -46,6 +46,8 @@ def test_a_workbook_gives_the_same_rows(tmp_path):
         ("file;label;current_scale\na;b;1,000", "Row 2.*thousands"),
         ("file,label,sample\na,b,1.5E+05", "Row 2.*whole number"),
         ("file,label,direction\na,b,up", "Row 2.*'on'"),
+        ("Datei,label\na.csv,Fan", "'Datei' names files"),
+        ("file,label\n,Fan", "Row 2 names no file"),
         ("file,label\na,Fan, large", "Row 2 has more cells"),
         ('file,label\na,"Fan\nb,Lamp\nc,Oven', "Row 2 opens a quotation"),
         ("file,label,current_scale\na,b,0", "Row 2.*current_scale"),

@@ -1,0 +1,58 @@
+"""Proposing what a file's values are worth: their scales, their units and the polarity of the current."""
+
+import numpy as np
+
+from nilm_models.cycles import Array, Units
+from nilm_models.recordings.channels import MAINS_VOLTS, Survey
+from nilm_models.recordings.reading import Proposal, Question, Reading
+from nilm_models.recordings.signal import AMPS, VOLTS, Signal
+
+
+def choose_scales(
+    signal: Signal, found: Survey, reading: Reading, voltage: int, current: int, proposal: Proposal
+) -> tuple[float, float, Units]:
+    """The gains of those channels and the units that they give. Reasons and questions go to ``proposal``."""
+
+    def is_mains(gain: float) -> bool:
+        return bool(MAINS_VOLTS[0] < found.level[voltage] * abs(gain) < MAINS_VOLTS[1])
+
+    voltage_unit, current_unit = (signal.units[channel].casefold() for channel in (voltage, current))
+    volts, amps = reading.voltage_scale, reading.current_scale
+    if (full := signal.full_scale) and (volts or amps):
+        if (of_full := reading.scales_of_full) is None:
+            of_full = bool(volts and is_mains(volts / full))
+            proposal.reasons.append(
+                f"The scales are taken to be for {'samples of ±1' if of_full else 'ADC counts'}."
+            )
+        if of_full:
+            volts, amps = volts and volts / full, amps and amps / full
+    amps = amps or AMPS.get(current_unit)
+    in_counts = [found.in_counts(channel) for channel in (voltage, current)]
+    if not volts and is_mains(gain := VOLTS.get(voltage_unit, 1.0)) and (voltage_unit or not all(in_counts)):
+        volts = gain
+        if not amps and not current_unit and not in_counts[1]:
+            amps = 1.0
+            proposal.reasons.append("The voltage is at mains level, so the current is taken to be in amps.")
+    if volts and not is_mains(volts):
+        text = f"The voltage comes to {found.level[voltage] * abs(volts):.4g} V RMS. Is its scale right?"
+        proposal.questions.append(Question(field="voltage_scale", text=text))
+    if volts and amps:
+        return volts, amps, "si"
+    field = "current_scale" if volts else "voltage_scale"
+    text = "The values are uncalibrated. For volts and amps, give --voltage-scale and --current-scale."
+    proposal.questions.append(Question(field=field, text=text))
+    return volts or 1.0, amps or 1.0, "uncalibrated"
+
+
+def choose_polarity(
+    found: Survey, reading: Reading, voltage: list[int], current: list[int]
+) -> tuple[Array, bool]:
+    """A sign for each phase, and whether physics chose it. A negative scale states the polarity."""
+    if reading.polarity != "auto" or min(reading.current_scale or 1, reading.voltage_scale or 1) < 0:
+        return np.full(len(current), -1 if reading.polarity == "reversed" else 1), False
+    return drawing_signs((found.phasors[:, voltage] * found.phasors[:, current].conj()).real.T), True
+
+
+def drawing_signs(power: Array) -> Array:
+    """For each phase (phases × moments), the sign that makes appliances draw power."""
+    return np.where(power.sum(axis=1) < 0, -1, 1)

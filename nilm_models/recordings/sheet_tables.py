@@ -1,0 +1,57 @@
+"""The cells of a label sheet, as CSV or xlsx, before anything is known of its columns."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from nilm_models.errors import InputError
+from nilm_models.names import tidy
+from nilm_models.text import as_text, first_bytes
+
+MAX_SHEET_BYTES = 100 << 20
+MAX_TITLE_ROWS = 20
+HEAD_BYTES = 2048
+
+Table = list[tuple[int, list[str]]]
+
+
+def tables_of(path: Path, whole: bool) -> Iterator[Table]:
+    """For each worksheet, or each separator that the text may have, the rows that are not empty, by number."""
+    workbook = path.suffix.lower() == ".xlsx"
+    if (whole or workbook) and path.stat().st_size > MAX_SHEET_BYTES:
+        raise InputError(f"A label sheet may be {MAX_SHEET_BYTES >> 20} MB at most.")
+    for rows in _worksheets(path) if workbook else _delimited(path, whole):
+        yield [(line, cells) for line, row in rows if any(cells := [tidy(cell or "") for cell in row])]
+
+
+def _delimited(path: Path, whole: bool) -> Iterator[Table]:
+    text = str(as_text(path.read_bytes() if whole else first_bytes(path, HEAD_BYTES)))
+    for separator in [separator for separator in ",;\t|" if separator in text] or [","]:
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        try:
+            rows = list(enumerate(reader if whole else islice(reader, MAX_TITLE_ROWS), 1))
+        except csv.Error as error:
+            raise InputError(f"Row {reader.line_num} cannot be read ({error}).") from error
+        # Without this, one stray quotation mark would swallow the rows after it into one name.
+        for line, row in rows:
+            if any("\n" in cell and cell.count(separator) > 1 for cell in row):
+                raise InputError(f"Row {line} opens a quotation mark that it does not close.")
+        yield rows
+
+
+def _worksheets(path: Path) -> Iterator[Table]:
+    import fastexcel
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(info.file_size for info in archive.infolist()) > 5 * MAX_SHEET_BYTES:
+                raise InputError("It unpacks to more than a label sheet may. Save it as CSV.")
+        book = fastexcel.read_excel(path)
+        for name in book.sheet_names:
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            yield [(line, list(row)) for line, row in enumerate(sheet.to_polars().iter_rows(), 1)]
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise InputError("It is damaged, locked or not an .xlsx file. Save it again, or as CSV.") from error

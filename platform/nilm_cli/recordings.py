@@ -1,7 +1,10 @@
 """The commands that read recordings: inspect, convert and fetch."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,12 +12,16 @@ from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_
 from nilm_models.errors import InputError
 
 if TYPE_CHECKING:
-    from nilm_models.recordings import Inspection, Reading
+    from nilm_models.recordings import Detection, Inspection, Reading
 
 commands = typer.Typer()
 
 Rate = Annotated[
     float | None, typer.Option(metavar="HZ", help="Samples a second, if the file does not tell.")
+]
+Mains = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", help="The mains frequency. A missing or wrong rate follows from it."),
 ]
 VoltageScale = Annotated[float | None, typer.Option(metavar="X", help="Volts for each unit in the file.")]
 CurrentScale = Annotated[float | None, typer.Option(metavar="X", help="Amps for each unit in the file.")]
@@ -28,37 +35,56 @@ Threshold = Annotated[
 
 
 def reading_from(
-    rate: float | None,
-    voltage_scale: float | None,
-    current_scale: float | None,
-    voltage_channel: list[int] | None = None,
-    current_channel: list[int] | None = None,
-    polarity: str = "auto",
-) -> "Reading":
-    from nilm_models.recordings import Reading
-
-    scales = {"voltage_scale": voltage_scale, "current_scale": current_scale}
-    channels = {"voltage": voltage_channel or None, "current": current_channel or None}
-    return Reading.parse({"sample_rate": rate, "polarity": polarity, **scales, **channels})
-
-
-@commands.command()
-def inspect(
-    file: Annotated[Path, typer.Argument(help="A recording, as its instrument saved it.")],
     rate: Rate = None,
     voltage_scale: VoltageScale = None,
     current_scale: CurrentScale = None,
     voltage_channel: Channels = None,
     current_channel: Channels = None,
     polarity: Polarity = "auto",
-    threshold: Threshold = None,
+    mains: Mains = None,
+) -> "Reading":
+    from nilm_models.recordings import Reading
+
+    scales = {"voltage_scale": voltage_scale, "current_scale": current_scale}
+    channels = {"voltage": voltage_channel or None, "current": current_channel or None}
+    rates = {"sample_rate": rate, "mains_frequency": mains}
+    return Reading.parse({"polarity": polarity, **rates, **scales, **channels})
+
+
+def detection_from(threshold: Threshold = None) -> "Detection":
+    from nilm_models.recordings import Detection
+
+    return Detection.parse({"threshold": threshold})
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """In place of its ``reading`` and ``detection``, a command takes the options that they are made from."""
+    makers: dict[str, Callable[..., object]] = {"reading": reading_from, "detection": detection_from}
+    own = signature(command).parameters
+    parts = {name: signature(makers[name]).parameters for name in own if name in makers}
+    parameters = [each for name in own for each in parts.get(name, {name: own[name]}).values()]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        made = {name: makers[name](**{key: given.pop(key) for key in keys}) for name, keys in parts.items()}
+        command(**given, **made)
+
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+@commands.command()
+@with_reading_options
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A recording, as its instrument saved it.")],
+    reading: "Reading",
+    detection: "Detection",
     as_json: AsJson = False,
 ) -> None:
     """Show a recording's channels, rate, levels and switching events."""
-    from nilm_models.recordings import Detection, inspect_file
+    from nilm_models.recordings import inspect_file
 
-    reading = reading_from(rate, voltage_scale, current_scale, voltage_channel, current_channel, polarity)
-    detection = Detection.parse({"threshold": threshold})
     try:
         with progress_bar() as show:
             show(0, f"Opening {file.name}")
@@ -100,29 +126,23 @@ def _print_inspection(found: "Inspection") -> None:
 
 
 @commands.command()
+@with_reading_options
 def convert(
     data: Annotated[Path, typer.Argument(help="A folder or zip of labelled recordings, or a public corpus.")],
     target: Annotated[Path, typer.Argument(metavar="OUT.npz", help="The event set to write.")],
-    rate: Rate = None,
-    voltage_scale: VoltageScale = None,
-    current_scale: CurrentScale = None,
-    voltage_channel: Channels = None,
-    current_channel: Channels = None,
-    polarity: Polarity = "auto",
-    threshold: Threshold = None,
+    reading: "Reading",
+    detection: "Detection",
     keep_changes: Annotated[bool, typer.Option(help="Keep changes of state in a running appliance.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn recordings or a corpus of any size into an event set, and report on it."""
     from nilm_models.quality import report
-    from nilm_models.recordings import Detection, ImportOptions, import_data
+    from nilm_models.recordings import ImportOptions, import_data
 
     if target.suffix != ".npz" or target.is_dir() or not target.parent.is_dir():
         raise InputError(f"{target} must end in .npz, and be in a folder that exists.")
     if target.resolve() == data.resolve():
         raise InputError(f"{target} is the input. Give the event set another name.")
-    reading = reading_from(rate, voltage_scale, current_scale, voltage_channel, current_channel, polarity)
-    detection = Detection.parse({"threshold": threshold})
     with progress_bar() as show:
         options = ImportOptions(reading=reading, detection=detection, keep_changes=keep_changes)
         imported = import_data(data, options, progress=show)

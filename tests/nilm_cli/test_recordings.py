@@ -30,3 +30,12 @@ def test_convert_writes_an_event_set_and_says_what_it_chose(tmp_path):
     done = nilm_arena("convert", tmp_path / "data", tmp_path / "out.npz")
     assert EventSet.load(tmp_path / "out.npz").classes == ["Fan", "Iron"]
     assert "the folders give the classes" in done.stderr
+
+
+def test_inspect_and_convert_take_the_same_reading_options(tmp_path):
+    volts, amps = switched()
+    path = write_csv(tmp_path / "data/run.csv", header=False, a=volts, b=amps)
+    (tmp_path / "data/labels.csv").write_text("time,label\n1,Fan\n")
+    options = "--mains", 50, "--threshold", 20, "--current-channel", 1
+    assert nilm_arena_json("inspect", path, *options)["sample_rate"] == 2000
+    assert nilm_arena_json("convert", path.parent, tmp_path / "out.npz", *options)["classes"] == {"Fan": 1}

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 import soundfile
 
-from nilm_models.recordings import Reading, open_recording, scan
+from nilm_models.recordings import ImportOptions, Reading, import_data, open_recording, scan
 from nilm_models.simulator import simulate_aggregate
 
 FULL_SCALE = np.array([500, 100], dtype=np.float32)
@@ -31,11 +31,19 @@ def decode(path: Path) -> None:
         pass
 
 
-def write_csv(path: Path, seconds: float, seed: int) -> Path:
-    house = simulate_aggregate(duration=seconds, sample_rate=30_000, mains_frequency=60, seed=seed)
+def write_csv(path: Path, seconds: float, seed: int, events: int | None = None) -> Path:
+    house = simulate_aggregate(seconds, events=events, sample_rate=30_000, mains_frequency=60, seed=seed)
     voltage, current = house.arrays()
     pl.DataFrame({"i": current[0], "v": voltage[0]}).write_csv(path, include_header=False, float_precision=4)
     return path
+
+
+def write_batch(folder: Path, count: int) -> list[Path]:
+    """Files of 2 to 5 s as PLAID has them, each with one switch-on, and a sheet that labels them."""
+    folder.mkdir()
+    paths = [write_csv(folder / f"{k}.csv", 2 + k % 4, 100 + k, events=1) for k in range(count)]
+    (folder / "labels.csv").write_text("file,label\n" + "".join(f"{path.name},Load\n" for path in paths))
+    return paths
 
 
 def write_flac(path: Path, minutes: float) -> Path:
@@ -63,7 +71,7 @@ def compare(title: str, ours: Callable[[], object], baseline: Callable[[], objec
         ("wall", "CPU"), timed(ours, repeats), timed(baseline, repeats), strict=True
     ):
         print(
-            f"{title:46} {clock:4}  ours {mine:7.3f} s  baseline {theirs:7.3f} s  ours/baseline {mine / theirs:.2f}"
+            f"{title:60} {clock:4}  ours {mine:7.3f} s  baseline {theirs:7.3f} s  ours/baseline {mine / theirs:.2f}"
         )
 
 
@@ -75,11 +83,23 @@ def compare_csv(title: str, paths: list[Path]) -> None:
     )
 
 
+def compare_import(title: str, paths: list[Path]) -> None:
+    options = ImportOptions(reading=Reading(sample_rate=30_000))
+    compare(
+        f"{title}, against numpy.loadtxt",
+        lambda: import_data(paths[0].parent, options),
+        lambda: [np.loadtxt(path, delimiter=",").shape for path in paths],
+    )
+
+
 def main(minutes: float = 60) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         compare_csv("10 CSV files of 10 s", [write_csv(folder / f"{k}.csv", 10, k) for k in range(10)])
         compare_csv("1 CSV file of 100 s", [write_csv(folder / "long.csv", 100, 10)])
+        batch = write_batch(folder / "batch", 200)
+        compare_csv("200 CSV files of 2 to 5 s, one by one", batch)
+        compare_import("The same as a folder, to an event set", batch)
         for length in (minutes / 10, minutes):
             path = write_flac(folder / "house.flac", length)
             title = f"{length:g} min of 16 kHz FLAC, against decoding"

@@ -17,7 +17,7 @@ def text(name: object) -> str:
     return html.escape(str(name), quote=False)
 
 
-def figure(traces: Iterable[Json], height: int, least_width: int = 0, **layout: Any) -> Json:
+def figure(traces: Iterable[Json], height: int, least_width: int = 0, /, **layout: Any) -> Json:
     """Where there is less room than ``least_width`` pixels, it scrolls sideways."""
     margin = {"l": 8, "r": 12, "t": 12, "b": 8}
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

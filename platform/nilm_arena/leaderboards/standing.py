@@ -1,6 +1,7 @@
 """Where one entry stands: its rank, and whether it really beats the best of the others."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from nilm_arena.accounts.models import Visitor
 from nilm_arena.benchmarks.models import Benchmark
@@ -20,7 +21,9 @@ class Standing:
     rivals: list[Row]
     #: In macro-F1, against the first rival.
     difference: float = 0
+    #: Corrected for every pair on the board, and for this pair alone, as their comparison gives it.
     p_value: float = 1
+    lone_p_value: float = 1
 
 
 def standing_of(user: Visitor, entry: Submission) -> Standing | None:
@@ -40,5 +43,5 @@ def standing_of(user: Visitor, entry: Submission) -> Standing | None:
     difference = score.macro_f1 - best.macro_f1
     units = benchmark.sealed_units if score.sealed else benchmark.units
     tested = board.sizes[Board.VERIFIED] + (score.board != Board.VERIFIED)
-    p_value = paired_p_value(difference, score.resampled, best.resampled, units, tested)
-    return Standing(rank, among, rivals, difference, p_value)
+    p_value = partial(paired_p_value, difference, score.resampled, best.resampled, units)
+    return Standing(rank, among, rivals, difference, p_value(among=tested), p_value(among=2))

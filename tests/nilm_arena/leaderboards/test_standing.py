@@ -2,19 +2,22 @@ import pytest
 
 from nilm_arena.benchmarks.creating import create_benchmark
 from nilm_arena.datasets.access import change_dataset
+from nilm_arena.leaderboards.comparing import compare
 from nilm_arena.leaderboards.ranking import Leaderboard
 from nilm_arena.leaderboards.standing import standing_of
 from nilm_arena.submissions.submitting import submit
 from tests.support.entries import fresh, predictions
 
 
-def test_an_entry_s_page_and_the_leaderboard_give_one_verdict(owner, benchmark, entry, work):
+def test_an_entry_s_tests_are_those_of_the_leaderboard_and_of_the_comparison(owner, benchmark, entry, work):
     for neighbours in (9, 25):
         submit(owner, benchmark, config={"preset": "knn", "neighbours": neighbours})
     work()
     first, second, last = Leaderboard(benchmark).top(3)
     standing = standing_of(owner, fresh(last.entry))
     assert (standing.rank, standing.among, standing.p_value) == (3, 3, pytest.approx(last.p_value, rel=1e-4))
+    pair = compare(owner, benchmark, [first.entry.pk, last.entry.pk]).contenders[1]
+    assert standing.lone_p_value == pytest.approx(pair.p_value, rel=1e-4)
     assert standing_of(owner, fresh(first.entry)).rivals[0].entry == second.entry
 
 

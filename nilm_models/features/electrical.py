@@ -12,16 +12,21 @@ from nilm_models.features.base import Featuriser
 FLOOR = 1e-4
 
 
-def ranked_harmonics(cycles: Cycles, highest: int | None = None) -> tuple[Array, Array]:
+def highest_harmonic(cycles: Cycles) -> int:
+    """The last order below Nyquist."""
+    return (cycles.samples - 1) // 2 // cycles.periods
+
+
+def ranked_harmonics(cycles: Cycles, highest: int) -> tuple[Array, Array]:
     """`Cycles.harmonics` with the most loaded phase first, so that wiring does not change an appliance.
 
-    Given ``highest``, there are exactly the orders 0 to ``highest``; those that the rate cannot hold are 0.
+    There are exactly the orders 0 to ``highest``; those that the rate cannot hold are 0.
     """
     voltage, current = cycles.harmonics()
-    if highest is not None:
-        padding = ((0, 0), (0, 0), (0, max(0, highest + 1 - voltage.shape[-1])))
-        voltage, current = (np.pad(x[..., : highest + 1], padding) for x in (voltage, current))
-    order = np.argsort(-rms(current), axis=1, kind="stable")[..., None]
+    padding = ((0, 0), (0, 0), (0, max(0, highest + 1 - voltage.shape[-1])))
+    voltage, current = (np.pad(x[..., : highest + 1], padding) for x in (voltage, current))
+    # Without DC, or a probe's offset on an idle phase would outrank a small load.
+    order = np.argsort(-np.linalg.norm(current[..., 1:], axis=-1), axis=1, kind="stable")[..., None]
     return np.take_along_axis(voltage, order, axis=1), np.take_along_axis(current, order, axis=1)
 
 

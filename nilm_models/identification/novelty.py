@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from nilm_models.cycles import Array, Cycles
 from nilm_models.events import EventSet
-from nilm_models.features.electrical import FLOOR, ranked_harmonics, rms
+from nilm_models.features.electrical import FLOOR, highest_harmonic, ranked_harmonics, rms
 
 HIGHEST = 9
 TRAITS = 9
@@ -64,7 +64,7 @@ class Novelty(BaseModel):
     @classmethod
     def fit(cls, events: EventSet, groups: Array) -> Self:
         """Each class's limit follows how far its events are from those in other ``groups``, such as houses."""
-        highest = min(HIGHEST, (events.cycles.samples - 1) // 2 // events.cycles.periods)
+        highest = min(HIGHEST, highest_harmonic(events.cycles))
         rows = [_spread_over(np.flatnonzero(events.label == name)) for name in events.classes]
         points = [traits(events.cycles[each], highest).round(3) for each in rows]
         gaps = [_gaps(some, groups[each]) for some, each in zip(points, rows, strict=True)]

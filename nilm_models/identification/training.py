@@ -7,11 +7,7 @@ import numpy as np
 
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
-from nilm_models.evaluation.groups import (
-    groups_that_share_classes,
-    inner_folds,
-    widest_groups,
-)
+from nilm_models.evaluation.groups import groups_that_share_classes, inner_folds, widest_groups
 from nilm_models.evaluation.run import Progress, load_backbones
 from nilm_models.events import EventSet
 from nilm_models.identification.calibration import Calibration

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from nilm_models.cycles import Array, Cycles
 from nilm_models.events import EventSet
+from nilm_models.features.electrical import highest_harmonic
 from nilm_models.features.signature import HIGHEST, LoadSignature
 from nilm_models.models.base import ModelConfig, Preset, Step, Training
 from nilm_models.models.classical import perceptrons
@@ -88,8 +89,7 @@ class Arena(ArrayModel[ArenaConfig]):
 
     def _fit(self, events: EventSet, target: Array, training: Training) -> None:
         # A faster meter will later show harmonics that training never saw, so they are left out then too.
-        held = (events.cycles.samples - 1) // 2 // events.cycles.periods
-        self.learnt = {"harmonics": np.array(min(held, HIGHEST))}
+        self.learnt = {"harmonics": np.array(min(highest_harmonic(events.cycles), HIGHEST))}
         general, particular = self._signatures(events.cycles)
         self._train_committee(general, target, _fair_weights(events, target), training)
         rows = at_most(METRIC_EVENTS, target, self.seed)

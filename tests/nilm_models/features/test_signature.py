@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from nilm_models.features import LoadSignature
@@ -26,6 +28,13 @@ def test_a_resistance_has_one_signature_on_clean_and_on_distorted_mains():
 def test_turning_the_plug_round_and_a_probes_offset_change_nothing():
     turned = cycle_of(lambda a: 0.3 - half_wave(a + np.pi))
     np.testing.assert_allclose(signature(turned), signature(cycle_of(half_wave)), atol=0.01)
+
+
+def test_an_offset_on_an_idle_phase_does_not_hide_a_small_load():
+    small = cycle_of(lambda a: 0.1 * half_wave(a))
+    clean = replace(small, voltage=small.voltage.repeat(3, axis=1), current=small.current * [[1], [0], [0]])
+    offset = replace(clean, current=clean.current + np.array([[0], [0.3], [0]]))
+    np.testing.assert_allclose(signature(offset), signature(clean), atol=0.01)
 
 
 def test_gain_shifts_only_the_sizes():

@@ -7,6 +7,7 @@ import csv
 import os
 import sys
 import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -24,23 +25,34 @@ from nilm_models.simulator import simulate_aggregate, simulate_events
 
 DATA = Path(os.environ.get("NILM_ARENA_TEST_DATA", "."))
 BATCH = "0312_1300"
+SEEDS = 10
 TRAINING_HOUSES, TEST_HOUSES = 40, 8
 MATCH_SECONDS = 0.5
 
 
+def _misses(model, truth):
+    misses = []
+    for row in truth:
+        found = identify(DATA / "switch-on" / row["file"], model).events
+        near = [e.label for e in found if abs(e.time - int(row["sample"]) / 10_000) < 1]
+        if near[:1] != [row["label"]]:
+            misses.append(f"{row['label']} as {near}")
+    return misses
+
+
 def switch_on():
-    folder = DATA / "switch-on"
-    events = load_data(folder)
-    with (folder / "events.csv").open() as file:
+    events = load_data(DATA / "switch-on")
+    earlier = events[events.columns["house"] != BATCH]
+    with (DATA / "switch-on" / "events.csv").open() as file:
         truth = [row for row in csv.DictReader(file) if row["batch"] == BATCH and row["direction"] == "on"]
     for preset in ("arena", "forest", "knn", "dro-edm"):
-        model, misses = train(events[events.columns["house"] != BATCH], preset), []
-        for row in truth:
-            found = identify(folder / row["file"], model).events
-            near = [e.label for e in found if abs(e.time - int(row["sample"]) / 10_000) < 1]
-            if near[:1] != [row["label"]]:
-                misses.append(f"{row['label']} as {near}")
-        print(f"{preset}: {len(truth) - len(misses)} of {len(truth)}", *misses, sep="; ")
+        trained, counts = train(earlier, preset), []
+        misses = _misses(trained, truth)
+        for seed in range(SEEDS):
+            model = parse_config(preset).build(seed).fit(earlier)
+            model.novelty = trained.novelty
+            counts.append(len(truth) - len(_misses(model, truth)))
+        print(f"{preset}: {len(truth) - len(misses)} of {len(truth)}", f"by seed {counts}", *misses, sep="; ")
 
 
 def _matches(truth, found):
@@ -53,47 +65,52 @@ def _matches(truth, found):
     ]
 
 
+def _named_pairs(truth, matches, found):
+    """A missed event is a miss for its class, and a spurious one counts against the class it was given."""
+    pairs = [(t.label, m.label if m else UNKNOWN) for t, m in zip(truth, matches, strict=True)]
+    return pairs + [(UNKNOWN, e.label) for e in found if not any(e is match for match in matches)]
+
+
+def _energy_sums(true, energy):
+    given = {each.label: each.energy for each in energy.appliances}
+    return {
+        "true": sum(true.values()),
+        "by appliance": sum(abs(given.get(x, 0) - true.get(x, 0)) for x in {*given, *true} - {UNKNOWN}),
+        "overall": abs(sum(given.values()) - sum(true.values())),
+        "gap": abs(sum(given.values()) + energy.remainder - energy.total),
+    }
+
+
 def aggregates():
     events = simulate_events(houses=TRAINING_HOUSES)
     models = {preset: train(events, preset) for preset in ("arena", "forest", "knn")}
     index = {name: k for k, name in enumerate([*events.classes, UNKNOWN])}
-    counts = {preset: np.zeros((len(index),) * 2) for preset in models}
-    sums = {preset: np.zeros(9) for preset in models}
+    pairs, sums, scanning = defaultdict(list), defaultdict(Counter), 0
     for house in range(TRAINING_HOUSES, TRAINING_HOUSES + TEST_HOUSES):
         hour = simulate_aggregate(3600, house, events=120, background_watts=150)
         recording, started = Recording.from_arrays(*hour.arrays(), hour.sample_rate), time.process_time()
         scan(recording)
-        scanning = time.process_time() - started
+        scanning += time.process_time() - started
         for preset, model in models.items():
             started = time.process_time()
             result = identify(recording, model)
             seconds, matches = time.process_time() - started, _matches(hour.events, result.events)
-            # A missed event is a miss for its class, and a spurious one counts against the class it was given.
-            pairs = [(t.label, m.label if m else UNKNOWN) for t, m in zip(hour.events, matches, strict=True)]
-            pairs += [(UNKNOWN, e.label) for e in result.events if not any(e is match for match in matches)]
-            np.add.at(counts[preset], tuple(np.array([[index[x] for x in pair] for pair in pairs]).T), 1)
-            given = {each.label: each.energy for each in result.energy.appliances}
-            true = sum(hour.energy.values())
-            error = sum(abs(given.get(name, 0) - hour.energy.get(name, 0)) for name in events.classes)
-            gap = abs(sum(given.values()) + result.energy.remainder - result.energy.total)
-            found = sum(match is not None for match in matches)
-            both = len(hour.events) + len(result.events)
-            sums[preset] += (
-                2 * found,
-                both,
-                error,
-                abs(sum(given.values()) - true),
-                true,
-                gap,
-                seconds,
-                scanning,
-                1,
+            pairs[preset] += _named_pairs(hour.events, matches, result.events)
+            sums[preset].update(
+                _energy_sums(hour.energy, result.energy),
+                found=sum(match is not None for match in matches),
+                events=len(hour.events) + len(result.events),
+                seconds=seconds,
             )
-    for preset, (hits, both, error, overall, true, gap, seconds, scanning, hours) in sums.items():
+    print(f"Finding events: {scanning / TEST_HOUSES:.2f} CPU s an hour")
+    for preset, total in sums.items():
+        true, named = np.array([[index[x] for x in pair] for pair in pairs[preset]]).T
         print(
-            f"{preset}: event F1 {hits / both:.1%}, appliance F1 {metrics.f1(counts[preset])[:-1].mean():.1%}, "
-            f"energy error {error / true:.1%} by appliance and {overall / true:.2%} whatever the name, "
-            f"sums off by {gap:.1g} Wh, {seconds / hours:.2f} CPU s an hour (finding events: {scanning / hours:.2f})"
+            f"{preset}: event F1 {2 * total['found'] / total['events']:.1%}, "
+            f"appliance F1 {metrics.f1(metrics.confusion(true, named, len(index)))[:-1].mean():.1%}, "
+            f"energy error {total['by appliance'] / total['true']:.1%} by appliance "
+            f"and {total['overall'] / total['true']:.2%} whatever the name, "
+            f"sums off by {total['gap']:.1g} Wh, {total['seconds'] / TEST_HOUSES:.2f} CPU s an hour"
         )
 
 

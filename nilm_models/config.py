@@ -1,7 +1,8 @@
 """Configs: bounded, frozen descriptions that drive validation, the web form and the reference alike."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -20,7 +21,8 @@ class Config(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            problems = [_describe(problem, data) for problem in error.errors(include_url=False)[:5]]
+            known = list(_dotted_keys(cls.model_construct().model_dump(warnings=False)))
+            problems = [_describe(problem, data, known) for problem in error.errors(include_url=False)[:5]]
             raise InputError(" ".join(problems), "config") from error
 
     @property
@@ -28,7 +30,23 @@ class Config(BaseModel):
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
-def _describe(problem: Any, data: Any) -> str:
+def _dotted_keys(values: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in values.items():
+        yield key
+        if isinstance(value, Mapping):
+            yield from (f"{key}.{inner}" for inner in _dotted_keys(value))
+
+
+def _suggestion(key: str, known: list[str]) -> str:
+    """For a key that is misspelt, at the wrong depth, or written with dots."""
+    if key in known:
+        return f" Nest it: '{key.rpartition('.')[2]}' goes inside '{key.rpartition('.')[0]}'."
+    by_name = {each.rpartition(".")[2]: each for each in known}
+    close = get_close_matches(key.rpartition(".")[2], by_name, n=1, cutoff=0.8)
+    return f" Did you mean '{by_name[close[0]]}'?" if close else ""
+
+
+def _describe(problem: Any, data: Any, known: list[str]) -> str:
     keys = []
     for part in problem["loc"]:
         # pydantic puts the tag of a union's member into the path, where the user wrote no such key.
@@ -38,6 +56,6 @@ def _describe(problem: Any, data: Any) -> str:
         data = data.get(part) if isinstance(data, Mapping) else data[part] if isinstance(data, list) else None
     key = ".".join(keys)
     if problem["type"] == "extra_forbidden":
-        return f"Unknown config key '{key}'."
+        return f"Unknown config key '{key}'.{_suggestion(key, known)}"
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     return f"Config key '{key}': {message}." if key else f"{message}."

@@ -32,6 +32,9 @@ def test_a_preset_keeps_the_keys_that_are_not_changed():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("preset: knn\nneighbors: 3", "Did you mean 'neighbours'"),
+        ("preset: dro-vi\ntraining.epochs: 3", "'epochs' goes inside 'training'"),
+        ("preset: dro-vi\nepochs: 3", "Did you mean 'training.epochs'"),
         ("preset: dro-vi\ndro: {lambda: 1}", "Unknown config key 'dro.lambda'"),
         (
             "preset: dro-vi\nfeatures: {size: 100000}",

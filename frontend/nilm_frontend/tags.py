@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
@@ -47,6 +48,13 @@ def verdict(difference: float, p: float) -> str:
 @register.filter
 def moment(time: datetime) -> str:
     return f"{time.day} {time:%b %Y, %H:%M %Z}"
+
+
+@register.filter
+def polling(started: datetime) -> str:
+    """An htmx trigger that shows quick work at once, and asks less often as the wait grows."""
+    waited = max((timezone.now() - started).total_seconds(), 0)
+    return f"every {1000 * min(0.15 + waited / 10, 2):.0f}ms"
 
 
 @register.filter

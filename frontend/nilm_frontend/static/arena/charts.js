@@ -57,10 +57,12 @@ async function drawFromPage(element) {
   if (cellUrl) element.on("plotly_click", ({ points: [cell] }) => location.assign(`${cellUrl}?true=${cell.y}&named=${cell.x}`));
 }
 
-function drawAll(again = false) {
+async function drawAll(again = false) {
   for (const element of document.querySelectorAll(".chart")) {
     if (again) element.drawnFrom = null;
-    drawFromPage(element);
+    await drawFromPage(element);
+    // A pause, in which the browser paints this chart and answers clicks.
+    await new Promise((resolve) => setTimeout(resolve));
   }
 }
 

@@ -1,20 +1,22 @@
 """Users' bytes as text."""
 
+import math
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from nilm_models.errors import InputError
 
-#: What Windows, Excel and instruments save in.
+#: What Windows, Excel and instruments save in, the least likely to fit by chance first.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def as_text(content: bytes, field: str | None = None) -> CharsetMatch:
     """``str()`` of the result is the text, and its ``encoding`` reads on in a file that begins so."""
-    if (text := from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best()) is None:
+    if not (readings := from_bytes(content, threshold=math.inf, cp_isolation=ENCODINGS)):
         raise InputError("It is not text in a known encoding. Save it as UTF-8.", field)
-    return text
+    # Not the library's best, which on a short sheet takes '€' in UTF-8 for 'â‚¬'.
+    return min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))
 
 
 def first_bytes(path: Path, size: int) -> bytes:

@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nilm_cli import recordings as options
 from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_bar, warn
+from nilm_cli.recordings import with_reading_options
 from nilm_cli.remote import connected
 from nilm_models.errors import InputError
 
 if TYPE_CHECKING:
     from nilm_models.identification.results import Identified, Name, Table
     from nilm_models.models.base import Model
+    from nilm_models.recordings import Detection, Reading
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_reading_options
 def identify(
     recording: Annotated[Path, typer.Argument(help="A recording, as its instrument saved it.")],
     model: Annotated[
@@ -29,13 +31,8 @@ def identify(
             metavar="FILE_OR_SUBMISSION", help="A saved model, or an entry's number at NILM_ARENA_URL."
         ),
     ],
-    rate: options.Rate = None,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    voltage_channel: options.Channels = None,
-    current_channel: options.Channels = None,
-    polarity: options.Polarity = "auto",
-    threshold: options.Threshold = None,
+    reading: "Reading",
+    detection: "Detection",
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the events here.")] = None,
     timeline_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write what was on here.")] = None,
     energy_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the energies here.")] = None,
@@ -43,12 +40,8 @@ def identify(
 ) -> None:
     """Name the appliance of each event in a recording, and share out its energy."""
     from nilm_models.identification import identifying
-    from nilm_models.recordings import Detection, open_recording
+    from nilm_models.recordings import open_recording
 
-    reading = options.reading_from(
-        rate, voltage_scale, current_scale, voltage_channel, current_channel, polarity
-    )
-    detection = Detection.parse({"threshold": threshold})
     _check_targets([csv, timeline_csv, energy_csv], inputs=[recording, Path(model)])
     # Opened first, so that a mistyped name does not wait for a model's training.
     with _about(recording):

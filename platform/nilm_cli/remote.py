@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nilm_cli.output import AsJson, err, out, print_json, print_table, progress_bar, warn
-from nilm_cli.recordings import Channels, CurrentScale, Rate, VoltageScale
+from nilm_cli.recordings import Channels, CurrentScale, Mains, Rate, VoltageScale
 from nilm_client.errors import ArenaError
 from nilm_models.errors import InputError
 
@@ -55,6 +55,7 @@ def upload(
     public: Annotated[bool, typer.Option("--public", help="Let anyone see it.")] = False,
     hide_labels: Annotated[bool, typer.Option("--hide-labels", help="For a competition.")] = False,
     rate: Rate = None,
+    mains: Mains = None,
     voltage_scale: VoltageScale = None,
     current_scale: CurrentScale = None,
     voltage_channel: Channels = None,
@@ -70,11 +71,15 @@ def upload(
         "public": public,
         "labels_hidden": hide_labels,
     }
-    reading = {"sample_rate": rate, "voltage_scale": voltage_scale, "current_scale": current_scale}
+    rates = {"sample_rate": rate, "mains_frequency": mains}
+    scales = {"voltage_scale": voltage_scale, "current_scale": current_scale}
     channels = {"voltage": voltage_channel or None, "current": current_channel or None}
     with connected() as arena:
         task = arena.upload(
-            data, name, reading=reading | channels, **{key: value for key, value in details.items() if value}
+            data,
+            name,
+            reading=rates | scales | channels,
+            **{key: value for key, value in details.items() if value},
         )
         dataset = task.wait() if wait else None
     for note in task.notes:

@@ -68,6 +68,7 @@ class ChannelsField(forms.MultiValueField):
 class ScalesForm(ConfigForm):
     config = Reading
     sample_rate = number_field("Sample rate", "In hertz.")
+    mains_frequency = number_field("Mains frequency", "In hertz. An unknown rate follows from it.")
     voltage_scale = number_field("Voltage scale", "Volts per unit in the file.")
     current_scale = number_field("Current scale", "Amps per unit in the file.")
 
@@ -91,10 +92,13 @@ class ReadingForm(PolarityForm):
         for kind in ("voltage", "current"):
             self.fields[kind] = ChannelsField(f"{kind.title()} channel", names, wiring.get(kind, []))
         self.order_fields(["voltage", "current", "voltage_scale", "current_scale"])
-        proposed = {"sample_rate": wiring.get("sample_rate") or group.probe["sample_rate"]}
+        proposed = {
+            "sample_rate": wiring.get("sample_rate") or group.probe["sample_rate"],
+            "mains_frequency": round(wiring.get("mains_frequency", 0), 2),
+        }
         if wiring.get("units") == "si":
             proposed |= {"voltage_scale": wiring["voltage_gain"], "current_scale": wiring["current_gains"][0]}
-        for name in ("sample_rate", "voltage_scale", "current_scale"):
+        for name in ("sample_rate", "mains_frequency", "voltage_scale", "current_scale"):
             value = proposed.get(name)
             self.fields[name].widget.attrs["placeholder"] = f"{abs(value):.6g}" if value else "Not known"
 

@@ -1,11 +1,12 @@
 """Downloading the releases of PLAID."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from nilm_models.cache import cache_folder
 from nilm_models.errors import InputError
+from nilm_models.progress import Progress
 
 FIGSHARE = "https://ndownloader.figshare.com/files/"
 
@@ -51,7 +52,7 @@ RELEASES = {
 class _Bar:
     """What pooch asks of a progress bar."""
 
-    show: Callable[[float, str], None]
+    show: Progress
     text: str
     total: int = 0
     done: int = 0
@@ -71,7 +72,7 @@ def fetch(
     corpus: str,
     folder: Path | None = None,
     mirror: str = FIGSHARE,
-    progress: Callable[[float, str], None] = lambda fraction, text: None,
+    progress: Progress = lambda fraction, text: None,
     releases: Mapping[str, list[Download]] = RELEASES,
 ) -> Path:
     """The folder that holds a release, which `load_data` reads. Files already there and sound are kept."""

@@ -12,11 +12,12 @@ import numpy as np
 
 from nilm_models.errors import InputError
 from nilm_models.evaluation.protocols import obstacle
-from nilm_models.evaluation.run import Progress, evaluate
+from nilm_models.evaluation.run import evaluate
 from nilm_models.evaluation.uncertainty import ALPHA, difference_margin, paired_p_value
 from nilm_models.events import EventSet
 from nilm_models.models.base import ModelConfig
 from nilm_models.models.registry import parse_config, with_value
+from nilm_models.progress import Progress
 
 PRESETS = (
     *("cnn-vi", "dro-vi", "cnn-edm", "dro-edm", "debaets-cnn", "awrg", "knn", "svm"),

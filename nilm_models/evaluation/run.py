@@ -1,7 +1,7 @@
 """`evaluate`: from events and a config to a report, with no server."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,7 @@ from nilm_models.events import EventSet
 from nilm_models.models.base import Model, ModelConfig, Step
 from nilm_models.models.registry import parse_config
 from nilm_models.models.saving import load_model
-
-Progress = Callable[[float, str], None]
+from nilm_models.progress import Progress
 
 #: About the time that a new process, or a first fit, spends on imports.
 START_SECONDS = 1.2

@@ -1,6 +1,6 @@
 """`identify`: from a recording and a trained model to named events, a timeline and energy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from nilm_models.identification.naming import name_cycles
 from nilm_models.identification.results import UNKNOWN, Identified, Name, NamedEvent, Outline, Switching
 from nilm_models.identification.timeline import Stretches, energy_of, pair_events, spells_of
 from nilm_models.models.base import Model
+from nilm_models.progress import Progress
 from nilm_models.recordings import (
     Activation,
     Detection,
@@ -36,8 +37,6 @@ OUTLINE_POINTS = 1500
 READING = 0.8
 UNITS = {"si": ("W", "Wh"), "uncalibrated": ("counts²", "counts²·h")}
 NAMELESS = Name(label=UNKNOWN, confidence=0, likeliest=None)
-
-Progress = Callable[[float, str], None]
 
 
 def identify(

@@ -8,13 +8,14 @@ import numpy as np
 from nilm_models.cycles import Array
 from nilm_models.errors import InputError
 from nilm_models.evaluation.groups import groups_that_share_classes, inner_folds, widest_groups
-from nilm_models.evaluation.run import Progress, load_backbones
+from nilm_models.evaluation.run import load_backbones
 from nilm_models.events import EventSet
 from nilm_models.identification.calibration import Calibration
 from nilm_models.identification.naming import guess
 from nilm_models.identification.novelty import Novelty
 from nilm_models.models.base import Model, ModelConfig, Step, Training
 from nilm_models.models.registry import parse_config
+from nilm_models.progress import Progress
 
 FOLDS = 3
 #: Folds are fitted only until so many events have been held out, since three weights need no more.

@@ -12,6 +12,7 @@ from pydantic import Field
 from nilm_models.config import Config
 from nilm_models.errors import InputError, first_few
 from nilm_models.events import EventSet
+from nilm_models.progress import Progress
 from nilm_models.recordings.ahead import ahead
 from nilm_models.recordings.assembly import Cut, Imported, assemble, cut_events
 from nilm_models.recordings.detection import Detection
@@ -24,7 +25,6 @@ from nilm_models.recordings.scanning import scan
 from nilm_models.recordings.signal import Signal
 from nilm_models.recordings.unpacking import Dropped, Upload, unpack
 
-Progress = Callable[[float, str], None]
 EARLY_BYTES = 64 << 20
 
 

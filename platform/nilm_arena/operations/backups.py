@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 
 from django.core.files import File
@@ -15,15 +14,13 @@ from django.core.files.storage import default_storage
 from nilm_arena.operations import tables
 from nilm_arena.operations.cleaning import named_files
 from nilm_models.errors import InputError
+from nilm_models.progress import Progress
 
 FORMAT_VERSION = 1
 MANIFEST, TABLES, FILES = "backup.json", "tables.jsonl", "files/"
 
-#: Takes the fraction done, and what is happening.
-Show = Callable[[float, str], None]
 
-
-def back_up(path: Path, show: Show) -> list[str]:
+def back_up(path: Path, show: Progress) -> list[str]:
     """Write a backup, whole or not at all, while the site runs. Returns the files that storage has lost."""
     if path.exists():
         raise InputError(f"{path} exists already. Give each backup a name of its own.")
@@ -54,7 +51,7 @@ def _kept_files(migrations: tables.Migrations) -> set[str]:
 
 
 def _copy_one_moment(
-    archive: zipfile.ZipFile, rows: Path, migrations: tables.Migrations, show: Show
+    archive: zipfile.ZipFile, rows: Path, migrations: tables.Migrations, show: Progress
 ) -> tuple[set[str], set[str]]:
     """Files never change, so most are copied first. If one then goes before its turn, a later moment is taken."""
     missing = _copy_files(archive, _kept_files(migrations), show)
@@ -68,7 +65,7 @@ def _copy_one_moment(
             return names, missing
 
 
-def _copy_files(archive: zipfile.ZipFile, names: set[str], show: Show) -> set[str]:
+def _copy_files(archive: zipfile.ZipFile, names: set[str], show: Progress) -> set[str]:
     """Add those that the archive lacks, and return those that storage lacks."""
     missing = set()
     wanted = sorted(names - {member.removeprefix(FILES) for member in archive.namelist()})
@@ -87,7 +84,7 @@ def _copy_files(archive: zipfile.ZipFile, names: set[str], show: Show) -> set[st
     return missing
 
 
-def restore(path: Path, show: Show) -> None:
+def restore(path: Path, show: Progress) -> None:
     """Fill an empty database and the storage. The rows come last and at once, so a failed try can be repeated."""
     try:
         with zipfile.ZipFile(path) as archive:

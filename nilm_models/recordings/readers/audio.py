@@ -1,5 +1,6 @@
 """WAV and FLAC."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,36 @@ from nilm_models.recordings.readers.truncation import check_wav
 from nilm_models.recordings.signal import Signal
 
 BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
+ID3_HEADER = 10
+
+
+class Untagged(io.FileIO):
+    """A file from the end of its leading ID3 tag, if it has one."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        head = self.read(ID3_HEADER)
+        length = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
+        self.tag = ID3_HEADER + length if head.startswith(b"ID3") else 0
+        self.seek(0)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        return super().seek(offset + self.tag * (whence == io.SEEK_SET), whence) - self.tag
+
+    def tell(self) -> int:
+        return super().tell() - self.tag
 
 
 class Decoder(soundfile.SoundFile):
+    def __init__(self, path: Path) -> None:
+        self.source = Untagged(path)
+        # libsndfile skips a tag itself, but then cannot seek in as many bytes at the end of a FLAC.
+        super().__init__(self.source if self.source.tag else path)
+
+    def close(self) -> None:
+        super().close()
+        self.source.close()
+
     def seekable(self) -> bool:
         """If it were, soundfile would seek after every read, which in FLAC is a search through the file."""
         return False
@@ -31,7 +59,8 @@ def _check_flac(file: Decoder) -> None:
 
 
 def open_audio(path: Path) -> Signal:
-    check_wav(path)
+    with Untagged(path) as content:
+        check_wav(content)
     file = Decoder(path)
     if file.format == "FLAC":
         _check_flac(file)

@@ -186,6 +186,10 @@ def test_a_column_that_begins_with_whole_numbers_keeps_its_later_fractions(tmp_p
         np.testing.assert_allclose(recording.read(0, len(amps))[1][0], amps, atol=1e-4)
 
 
+def patched(content, at, number, size=4):
+    return content[:at] + number.to_bytes(size, "little") + content[at + size :]
+
+
 def audio(path, **options):
     soundfile.write(path, np.c_[VOLTS / 400, AMPS / 10], 2000, **options)
     return path.read_bytes()
@@ -206,13 +210,42 @@ def test_a_wav_is_read_whole_or_not_at_all_when_its_header_was_never_finished(tm
     content = audio(path := tmp_path / "run.wav")
 
     def stating(length):
-        field = length.to_bytes(4, "little")
-        path.write_bytes(content[:4] + field + content[8:40] + field + content[44:])
+        path.write_bytes(patched(patched(content, 4, length), 40, length))
         return path
 
     assert probe(stating(0xFFFFFFFF)).samples == len(VOLTS)
     with pytest.raises(InputError, match="header covers only"):
         probe(stating(8000))
+
+
+ID3 = b"ID3\x03\0\0\0\x01\0\0" + b"cover art " * 1638 + b"...."
+LIST = b"LIST" + (20_004).to_bytes(4, "little") + b"INFO" + bytes(20_000)
+WHOLE_AUDIO = {
+    "tag-before.flac": lambda content: ID3 + content,
+    "tag-after.flac": lambda content: content + b"TAG" + bytes(125),
+    "tag-before.wav": lambda content: ID3 + content,
+    "tag-after.wav": lambda content: content + ID3,
+    "chunk-after.wav": lambda content: content + LIST,
+    "chunk-after.rf64": lambda content: content + LIST,
+    "padded.wav": lambda content: content + bytes(20_000),
+    "no-total.wav": lambda content: patched(content, 4, 0),
+    "piped.w64": lambda content: patched(patched(content, 16, 2**64 - 1, 8), 96, 2**63 - 1, 8),
+}
+
+
+@pytest.mark.parametrize("name", WHOLE_AUDIO)
+def test_audio_with_all_its_samples_reads_alike_whatever_surrounds_them(tmp_path, name):
+    content = audio(path := tmp_path / name)
+    plain = inspect_file(path)
+    path.write_bytes(WHOLE_AUDIO[name](content))
+    assert inspect_file(path) == plain
+
+
+def test_a_wav_that_states_half_of_its_samples_is_refused_though_its_total_is_right(tmp_path):
+    content = audio(path := tmp_path / "run.wav")
+    path.write_bytes(patched(content, 40, 2 * len(VOLTS)))
+    with pytest.raises(InputError, match="header covers only"):
+        probe(path)
 
 
 @pytest.mark.parametrize("where", [0.1, 0.3, 0.5, 0.7, 0.9])

@@ -159,7 +159,9 @@ def start(draft: Draft, step: Step) -> Task:
 
 
 def open_questions(draft: Draft, group: Group) -> list[dict[str, Any]]:
-    answered = group.reading | draft.reading
+    answered = {*group.reading, *draft.reading}
+    if "mains_frequency" in answered:
+        answered.add("sample_rate")
     required = (each for each in group.questions if each["required"] and not group.skipped)
     return [each for each in required if each["field"] not in answered]
 

@@ -105,6 +105,13 @@ def test_a_lone_npz_added_to_a_draft_is_a_recording(draft, client, owner, work):
     assert draft.recordings.filter(name="raw.npz").exists()
 
 
+def test_the_mains_frequency_answers_for_a_missing_rate_without_another_preview(bring, step, mine):
+    bring(lab_files(timed=False))
+    mine.patch(DRAFT, {"reading": {"mains_frequency": 50}})
+    assert step("import")["error"] == ""
+    assert [each.wiring["sample_rate"] for each in Recording.objects.all()] == [RATE, RATE]
+
+
 def test_a_missing_rate_is_asked_for_and_answered_once_for_like_files(bring, step, mine):
     assert "sample rate" in bring(lab_files(timed=False), publish=True)["error"]
     [group] = mine.get(f"{DRAFT}groups/").json()["results"]

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.utils.text import slugify
 
 from nilm_arena.accounts.models import User
 from nilm_arena.benchmarks.changing import CHANGEABLE
@@ -50,8 +49,8 @@ class BenchmarkForm(forms.Form):
 
     def __init__(self, user: User, data: Any, chosen: str | None) -> None:
         published = Dataset.objects.readable_by(user).exclude(versions=None)
-        slug = data.get("dataset") if data else chosen
-        self.dataset_row = published.filter(slug=slugify(slug or "")).first() or published.first()
+        slug = ((data.get("dataset") if data else chosen) or "").replace("\0", "")
+        self.dataset_row = published.filter(slug=slug).first() or published.first()
         self.obstacles = _obstacles(self.dataset_row) if self.dataset_row else {}
         suggested = next((name for name in MOST_TELLING_FIRST if not self.obstacles.get(name)), None)
         super().__init__(

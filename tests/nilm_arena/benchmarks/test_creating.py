@@ -39,6 +39,14 @@ def test_the_form_suggests_the_most_telling_protocol_and_needs_no_name(client, o
     assert made.url == "/benchmarks/few-stratified/"
 
 
+def test_the_form_keeps_the_chosen_dataset_whatever_its_hyphens(client, owner, three_houses):
+    for slug in ("lab--2026", "newer"):
+        create_dataset(owner, slug, three_houses)
+    client.force_login(owner)
+    assert 'value="lab--2026" selected' in client.get("/benchmarks/new/?dataset=lab--2026").text
+    assert 'value="newer" selected' in client.get("/benchmarks/new/?dataset=%00").text
+
+
 def test_a_private_dataset_cannot_be_borrowed(owner, stranger, dataset, three_houses):
     create_dataset(owner, "private", three_houses)
     with pytest.raises(InputError, match="no dataset 'private'"):

@@ -37,11 +37,12 @@ def _dotted_keys(values: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{key}.{inner}" for inner in _dotted_keys(value))
 
 
-def _suggestion(key: str, known: list[str]) -> str:
-    """For a key that is misspelt, at the wrong depth, or written with dots."""
-    if key in known:
+def _suggestion(key: str, dotted: bool, known: list[str]) -> str:
+    """For a key that is misspelt, at the wrong depth, or written ``dotted``."""
+    if dotted and key in known:
         return f" Nest it: '{key.rpartition('.')[2]}' goes inside '{key.rpartition('.')[0]}'."
-    by_name = {each.rpartition(".")[2]: each for each in known}
+    # The known keys are the defaults', so one may belong to another kind of featuriser than was chosen.
+    by_name = {each.rpartition(".")[2]: each for each in known if each != key}
     close = get_close_matches(key.rpartition(".")[2], by_name, n=1, cutoff=0.8)
     return f" Did you mean '{by_name[close[0]]}'?" if close else ""
 
@@ -56,6 +57,6 @@ def _describe(problem: Any, data: Any, known: list[str]) -> str:
         data = data.get(part) if isinstance(data, Mapping) else data[part] if isinstance(data, list) else None
     key = ".".join(keys)
     if problem["type"] == "extra_forbidden":
-        return f"Unknown config key '{key}'.{_suggestion(key, known)}"
+        return f"Unknown config key '{key}'.{_suggestion(key, '.' in keys[-1], known)}"
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     return f"Config key '{key}': {message}." if key else f"{message}."

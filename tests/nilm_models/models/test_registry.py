@@ -34,6 +34,7 @@ def test_a_preset_keeps_the_keys_that_are_not_changed():
     [
         ("preset: knn\nneighbors: 3", "Did you mean 'neighbours'"),
         ("preset: dro-vi\ntraining.epochs: 3", "'epochs' goes inside 'training'"),
+        ("preset: knn\nfeatures: {kind: vi-image, harmonics: 3}", "key 'features.harmonics'.$"),
         ("preset: dro-vi\nepochs: 3", "Did you mean 'training.epochs'"),
         ("preset: dro-vi\ndro: {lambda: 1}", "Unknown config key 'dro.lambda'"),
         (

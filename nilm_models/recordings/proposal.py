@@ -14,6 +14,8 @@ from nilm_models.recordings.signal import NO_RATE, Signal
 EXCERPTS = 6
 EXCERPT_SECONDS = 0.1
 MAX_SAMPLE_RATE = 20e6
+#: Samples in which to look for a cycle of unknown length. The last holds two at the highest rate.
+PERIOD_EXCERPTS = (20_000, 1_000_000)
 # Mains keeps about this close to its frequency, so a rate that follows from it is no more exact.
 MAINS_TOLERANCE = 0.001
 TIME_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
@@ -134,7 +136,11 @@ def _in_other_time_units(signal: Signal, reading: Reading) -> Proposal | None:
 
 def _period(signal: Signal, reading: Reading) -> float | None:
     """Samples a cycle of a sine at the start of the file, whatever the rate."""
-    found = channels.survey(signal.excerpts(20_000, 1), (MIN_SAMPLES_PER_CYCLE, np.inf), reading.voltage)
+    for length in PERIOD_EXCERPTS:
+        found = channels.survey(signal.excerpts(length, 1), (MIN_SAMPLES_PER_CYCLE, np.inf), reading.voltage)
+        # Part of a cycle passes for a whole one of a shorter period.
+        if signal.samples <= length or (found and found.period < length / 2):
+            break
     return found.period if found else None
 
 

@@ -77,6 +77,13 @@ def test_a_missing_rate_follows_from_the_mains_frequency(tmp_path, rate):
     assert inspect_file(path, Reading(mains_frequency=50)).sample_rate == rate
 
 
+@pytest.mark.parametrize("rate", [1_250_000, 5_000_000])
+def test_an_oscilloscope_s_rate_follows_from_the_mains_frequency_too(tmp_path, rate):
+    angle = 2 * np.pi * 50 * np.arange(rate // 10) / rate + 1
+    np.save(path := tmp_path / "a.npy", np.c_[325 * np.sin(angle), np.sin(angle) ** 3])
+    assert probe(path, Reading(mains_frequency=50)).sample_rate == rate
+
+
 def test_the_mains_frequency_overrules_only_a_rate_that_gives_other_mains(tmp_path):
     path = write_csv(tmp_path / "a.csv", rate=2410, v=VOLTS, i=AMPS)
     assert inspect_file(path, Reading(mains_frequency=60)).sample_rate == pytest.approx(2410)

@@ -84,6 +84,10 @@ def open_audio(path: Path) -> Signal:
         frames *= full_scale or 1
         return np.asarray(frames.T)
 
+    def close() -> None:
+        for decoder in idle:
+            decoder.close()
+
     return Signal(
         format=file.format.lower(),
         names=[f"channel {number}" for number in range(file.channels)],
@@ -93,6 +97,6 @@ def open_audio(path: Path) -> Signal:
         sample_rate=float(file.samplerate),
         rate_source="The rate is from the file's header.",
         full_scale=full_scale,
-        close=lambda: [decoder.close() for decoder in idle],
+        close=close,
         readers=2,
     )

@@ -145,7 +145,7 @@ def _period(signal: Signal, reading: Reading) -> float | None:
 
 
 def _without_rate(signal: Signal, reading: Reading) -> Proposal:
-    text = f"{signal.rate_source} Give the sample rate in hertz (--rate)."
+    text = f"{signal.rate_source} Give the sample rate in hertz (--rate), or the mains frequency (--mains)."
     problem = _unfit(signal, None)
     if not problem and (period := _period(signal, reading)):
         low, high = (float(f"{period * hertz:.3g}") for hertz in (50, 60))

@@ -138,7 +138,9 @@ def running_child(cluster, entry, attempt=1):
     """
     [(name,)] = wait_until(lambda: cluster.sql(held, entry["id"], attempt))
     [worker] = [each for each in cluster.workers if each.name == name]
-    return wait_until(lambda: [each for each in worker.process.children() if "torch" in each.cmdline()])[0]
+    return wait_until(lambda: [each for each in worker.process.children() if "torch" in str(each.cmdline())])[
+        0
+    ]
 
 
 def test_cancelling_stops_the_computation_within_two_seconds(cluster):

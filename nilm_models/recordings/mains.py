@@ -38,7 +38,8 @@ def refined_period(wave: Array, period: float) -> float:
     for reach in (2, 8, np.inf):
         length = round(period)
         lag = int(min(len(wave) - length, reach * period))
-        if lag < period / 8:
+        # Noise can draw the estimate down to two samples, which hold no sine.
+        if lag < period / 8 or length < 3:
             break
         frames = np.array([wave[:length], wave[lag : lag + length]])
         first, last = fit_sine(frames, sine_basis(length, period)).tolist()

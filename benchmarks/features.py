@@ -59,8 +59,7 @@ def main() -> None:
         ):
             ours, theirs = (draw() for draw in pair(cycles[:200]))
             assert np.isclose(ours[:, 0], theirs, atol=1e-4).mean() > 0.999
-            with threadpool_limits(1):
-                fast, slow = map(best_seconds, pair(cycles))
+            fast, slow = map(best_seconds, pair(cycles))
             print(
                 f"{name}, {events:,} events at {rate:,} Hz: ours {fast * 1e3:.1f} ms, "
                 f"{baseline} {slow * 1e3:.1f} ms, {slow / fast:.1f}× faster"
@@ -68,4 +67,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # Throughout, since BLAS's idle threads spin for a while after each call, which would count as our time.
+    with threadpool_limits(1):
+        main()

@@ -40,8 +40,8 @@ class Processes:
 
     def start(self, arguments: list[str]) -> None:
         command = [sys.executable, "-P", "-m", "nilm_cli", *arguments, "--attached"]
-        # A session of its own, so that Ctrl-C reaches it once, through us.
-        self.by_name[arguments[0]] = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        # A group of its own, so that Ctrl-C reaches it once, through us.
+        self.by_name[arguments[0]] = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 
     def _check(self) -> None:
         for name, process in self.by_name.items():

@@ -33,14 +33,15 @@ class Child:
             "OMP_NUM_THREADS": "1",
             "NILM_ARENA_CACHE": str(cache_root()),
         }
-        # A session of its own keeps a terminal's Ctrl-C from looking like a crash.
+        # A group of its own keeps a terminal's Ctrl-C from looking like a crash. In a session of its own, Linux
+        # could give it an equal share of the processors whatever its niceness.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "nilm_workers.child_main", *warm],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             env=environment,
-            start_new_session=True,
+            process_group=0,
         )
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + niceness)

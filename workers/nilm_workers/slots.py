@@ -18,7 +18,7 @@ WARM = {
     Lane.HEAVY: ["nilm_workers.compute.fits", "nilm_models.models.neural.model", "torch._dynamo"],
 }
 # Pages and quick jobs stay responsive while every core trains.
-NICENESS = {Lane.QUICK: 0, Lane.HEAVY: 5}
+NICENESS = {Lane.QUICK: 0, Lane.HEAVY: 10}
 
 
 class Slot:

@@ -122,7 +122,7 @@ class Features:
         )
 
     def score_an_onnx_model(self):
-        train = self.events[self.plan.folds[0].train[:2000]]
+        train = self.events[self.plan.folds[0].train[:200]]
         model = train_outside(train.cycles.voltage, train.cycles.current, train.label)[1]
         (path := self.folder / "model.onnx").write_bytes(model.SerializeToString())
 
@@ -229,7 +229,11 @@ def seconds(action, site, page):
 def main():
     with tempfile.TemporaryDirectory() as name, Site(Path(name)) as site, sync_playwright() as playwright:
         os.environ["NILM_ARENA_CACHE"] = f"{name}/cache"
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        # With a profile on disk, as people have, the browser keeps its compiled scripts.
+        browser = playwright.chromium.launch_persistent_context(
+            f"{name}/profile", executable_path=program("chromium")
+        )
+        page = browser.new_page()
         user = sign_up(page, site)
         for size, (houses, minutes) in SIZES.items():
             (folder := Path(name) / size).mkdir()

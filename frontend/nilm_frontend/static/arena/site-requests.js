@@ -8,7 +8,7 @@ export class Refusal extends Error {
 
 export async function api(method, url, body, signal) {
   const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]")?.value ?? "" };
-  const raw = body instanceof ArrayBuffer;
+  const raw = body instanceof Blob;
   if (body) headers["Content-Type"] = raw ? "application/octet-stream" : "application/json";
   const response = await fetch(url, { method, headers, signal, body: raw ? body : JSON.stringify(body) });
   if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => ({})));

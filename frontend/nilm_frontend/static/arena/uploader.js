@@ -45,14 +45,16 @@ async function send(item, call, onOffset) {
     const chunk = await item.file.slice(upload.offset, upload.offset + upload.chunk_size).arrayBuffer();
     const chunkUrl = `${url}chunk/?offset=${upload.offset}&sha256=${await sha256(chunk)}`;
     try {
-      upload = await call("PUT", chunkUrl, chunk);
+      upload = await call("PUT", chunkUrl, new Blob([chunk]));
     } catch (error) {
       if (error.status !== 409 && (error.field !== "sha256" || ++damaged > DAMAGED_CHUNKS)) throw error;
       upload = await call("GET", url);
     }
   }
   onOffset(upload.offset);
-  while (upload.state === "joining") upload = await sleep(500).then(() => call("GET", url));
+  for (let wait = 100; upload.state === "joining"; wait = Math.min(1.2 * wait, 2000)) {
+    upload = await sleep(wait).then(() => call("GET", url));
+  }
   if (upload.state === "failed") throw new Error(upload.error || "The server could not put it together.");
   return upload;
 }

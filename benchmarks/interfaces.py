@@ -9,6 +9,7 @@ import sqlite3
 import statistics
 import tempfile
 import time
+import warnings
 from contextlib import closing
 from functools import cached_property, partial
 from itertools import count
@@ -123,7 +124,8 @@ class Features:
 
     def score_an_onnx_model(self):
         train = self.events[self.plan.folds[0].train[:200]]
-        model = train_outside(train.cycles.voltage, train.cycles.current, train.label)[1]
+        with warnings.catch_warnings(action="ignore"):  # It need not converge to be timed.
+            model = train_outside(train.cycles.voltage, train.cycles.current, train.label)[1]
         (path := self.folder / "model.onnx").write_bytes(model.SerializeToString())
 
         def in_library():

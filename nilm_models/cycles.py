@@ -84,22 +84,28 @@ class Cycles:
         not depend on where a row starts, nor on which phase an appliance is wired to. Keeping only the
         multiples of the mains frequency averages the cycles of a row. Orders stop below Nyquist.
         """
-        voltage, current = (self._spectrum(signal, self.samples) for signal in (self.voltage, self.current))
-        turn = self._turn(voltage.shape[-1])
-        return voltage * turn, current * turn
+        voltage, current = self._amplitudes(self.samples, self.voltage, self.current)
+        return voltage, current
 
     def aligned(self, samples: int) -> Self:
         """One cycle a row, ``samples`` long, starting at the rising zero of the voltage.
 
         Resampling is band-limited: harmonics that the new length cannot hold are dropped, not aliased.
         """
-        voltage, current = (self.align(signal, samples) for signal in (self.voltage, self.current))
+        harmonics = self._amplitudes((samples + 1) // 2, self.voltage, self.current)
+        voltage, current = (synthesise(each, samples) for each in harmonics)
         return replace(self, voltage=voltage, current=current, sample_rate=samples * self.mains_frequency)
 
-    def align(self, signal: Array, samples: int) -> Array:
-        """The voltage or the current alone, as `aligned` gives it."""
-        spectrum = self._spectrum(signal, (samples + 1) // 2)
-        return synthesise(spectrum * self._turn(spectrum.shape[-1]), samples)
+    def aligned_current(self, samples: int) -> Array:
+        """The current of `aligned`, without the work for its voltage."""
+        [harmonics] = self._amplitudes((samples + 1) // 2, self.current)
+        return synthesise(harmonics, samples)
+
+    def _amplitudes(self, orders: int, *signals: Array) -> list[Array]:
+        """The first ``orders`` of each signal, as `harmonics` gives them."""
+        spectra = [self._spectrum(signal, orders) for signal in signals]
+        turn = self._turn(spectra[0].shape[-1])
+        return [spectrum * turn for spectrum in spectra]
 
     def _spectrum(self, signal: Array, orders: int) -> Array:
         """The Fourier coefficients of the first ``orders`` multiples of the mains frequency, below Nyquist."""

@@ -145,7 +145,7 @@ class DistanceMatrix(Featuriser):
         return distance
 
     def _current(self, cycles: Cycles) -> Array:
-        current = cycles.align(cycles.current, self.size)
+        current = cycles.aligned_current(self.size)
         if cycles.units != "si" and self.threshold is not None:
             # Nearly any two counts differ by more than a threshold in amps, which would leave a blank picture.
             current /= peak(current)

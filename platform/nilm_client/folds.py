@@ -26,7 +26,7 @@ class Estimator(Protocol):
 
 def aligned_current(cycles: Cycles) -> Array:
     """One cycle of current from the rising zero of the voltage: events × (phases · `ALIGNED_SAMPLES`)."""
-    return cycles.aligned(ALIGNED_SAMPLES).current.reshape(len(cycles), -1)
+    return cycles.aligned_current(ALIGNED_SAMPLES).reshape(len(cycles), -1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,6 +52,8 @@ def _best_of_each_user(scores: QuerySet[Score]) -> list[int]:
 class Leaderboard:
     def __init__(self, benchmark: Benchmark) -> None:
         self.benchmark = benchmark
+        #: How many independent units stand behind each score that it shows.
+        self.units = benchmark.sealed_units if benchmark.revealed else benchmark.units
         # `Q(sealed=True)` compiles to a bare column on SQLite, which then passes the index by.
         self._part = Score.objects.filter(benchmark=benchmark, sealed__in=[benchmark.revealed])
 
@@ -100,11 +102,10 @@ class Leaderboard:
 
     def _row(self, score: Score, rank: int, attempts: dict[int, int]) -> Row:
         entry, leader = score.result.submission, self._leaders[score.board] or score
-        units = self.benchmark.sealed_units if score.sealed else self.benchmark.units
         # Rounding alone can open a gap of one step.
         difference = max((leader.standing - score.standing) / 1e9 - score.rounded * 10**-PUBLIC_DECIMALS, 0)
         p_value = paired_p_value(
-            difference, leader.resampled, score.resampled, units, self.sizes[score.board]
+            difference, leader.resampled, score.resampled, self.units, self.sizes[score.board]
         )
         return Row(
             rank=rank,

@@ -35,13 +35,14 @@ def standing_of(user: Visitor, entry: Submission) -> Standing | None:
     if not Benchmark.objects.visible_to(user).filter(pk=benchmark.pk).exists():
         return None
     board = Leaderboard(benchmark)
-    rank, among = next((row.rank for row in board.rows([score])), None), board.sizes[entry.board]
-    rivals = [] if score.rounded else [row for row in board.top(RIVALS) if row.entry != entry]
+    leading = [] if score.rounded else board.scores(Board.VERIFIED)[:RIVALS]
+    rows = board.rows([score, *leading])
+    rank, among = next((row.rank for row in rows if row.entry == entry), None), board.sizes[entry.board]
+    rivals = [row for row in rows if row.entry != entry]
     if not rivals:
         return Standing(rank, among, [])
     best = rivals[0].score
     difference = score.macro_f1 - best.macro_f1
-    units = benchmark.sealed_units if score.sealed else benchmark.units
     tested = board.sizes[Board.VERIFIED] + (score.board != Board.VERIFIED)
-    p_value = partial(paired_p_value, difference, score.resampled, best.resampled, units)
+    p_value = partial(paired_p_value, difference, score.resampled, best.resampled, board.units)
     return Standing(rank, among, rivals, difference, p_value(among=tested), p_value(among=2))

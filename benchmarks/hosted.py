@@ -115,7 +115,7 @@ def pages_under_load(site, api):
 
 
 def two_workers(site, api, folder, events):
-    """By the database's clock, since a client that polls closely would take a tenth of a core from two workers."""
+    """By the database's clock, since a client that polls closely competes with two workers for the two cores."""
     latest = (
         "SELECT extract(epoch FROM finished - jobs_run.created) FROM jobs_run "
         "JOIN submissions_submission ON run_id = jobs_run.id ORDER BY jobs_run.id DESC LIMIT 1"

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.recordings import FULL_SCALE
 from benchmarks.uploading import write_lab
 from nilm_client import Arena
 from nilm_models import EventSet, evaluate, identify, load_model
@@ -27,7 +28,7 @@ from nilm_models.evaluation.protocols import make_plan
 from nilm_models.evaluation.scores import score
 from nilm_models.recordings import Reading, load_data, open_recording
 from nilm_models.simulator import simulate_events
-from tests.support.browser import sign_up
+from tests.support.browser import press, sign_up, upload
 from tests.support.command import nilm_arena
 from tests.support.needs import program
 from tests.support.onnx_export import train_outside
@@ -38,7 +39,7 @@ from tests.support.site import Site
 SIZES = {"small": (10, 1), "large": (250, 20)}
 REPEATS = 3
 PROTOCOL = "house-holdout"
-SCALES = {"voltage_scale": 500, "current_scale": 100}
+SCALES = dict(zip(("voltage_scale", "current_scale"), FULL_SCALE.tolist(), strict=True))
 _names = (f"timed-{number}" for number in count())
 
 
@@ -73,8 +74,8 @@ class Features:
     def publish_a_recording(self):
         def in_browser():
             self._upload(sorted(self.lab.iterdir()))
-            self._press("Import")
-            self._press("Publish")
+            press(self.page, "Import")
+            press(self.page, "Publish")
             self.page.get_by_role("link", name="Make a benchmark").wait_for()
 
         return (
@@ -90,7 +91,7 @@ class Features:
             self.page.get_by_role("link", name="Make a benchmark").click()
             self.page.get_by_label(f"{PROTOCOL}:").check()
             self.page.get_by_label("Short name").fill(next(_names))
-            self._press("Make the benchmark")
+            press(self.page, "Make the benchmark")
             self.page.get_by_role("link", name="Submit a model").first.wait_for()
 
         return (
@@ -166,7 +167,7 @@ class Features:
             self.page.locator("form summary").click()
             for name, scale in SCALES.items():
                 self.page.locator(f"input[name={name}]").fill(str(scale))
-            self._press("Identify")
+            press(self.page, "Identify")
             self.page.locator("#chart-timeline .main-svg").first.wait_for()
 
         return (
@@ -187,19 +188,13 @@ class Features:
     def _open(self, path):
         self.page.goto(f"{self.site.url}/{path}")
 
-    def _press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
-
     def _upload(self, files):
-        self._open("datasets/new/")
-        self.page.get_by_label("Choose files").set_input_files(files)
-        self.page.get_by_label("Short name").fill(next(_names))
-        self._press("Upload")
+        upload(self.page, self.site, files, next(_names))
 
     def _submit(self, way, fill):
         self._open(f"benchmarks/{self.benchmark.slug}/submit/?way={way}")
         fill()
-        self._press("Submit")
+        press(self.page, "Submit")
         self.page.locator("#macro-f1").wait_for()
 
     def _ways_to_send(self, way, path, send):

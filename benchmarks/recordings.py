@@ -75,19 +75,18 @@ def compare(title: str, ours: Callable[[], object], baseline: Callable[[], objec
         )
 
 
-def compare_csv(title: str, paths: list[Path]) -> None:
-    compare(
-        f"{title}, against numpy.loadtxt",
-        lambda: [to_events(path, Reading(sample_rate=30_000)) for path in paths],
-        lambda: [np.loadtxt(path, delimiter=",").shape for path in paths],
-    )
+def one_by_one(paths: list[Path]) -> object:
+    return [to_events(path, Reading(sample_rate=30_000)) for path in paths]
 
 
-def compare_import(title: str, paths: list[Path]) -> None:
-    options = ImportOptions(reading=Reading(sample_rate=30_000))
+def as_a_folder(paths: list[Path]) -> object:
+    return import_data(paths[0].parent, ImportOptions(reading=Reading(sample_rate=30_000)))
+
+
+def compare_csv(title: str, paths: list[Path], read: Callable[[list[Path]], object] = one_by_one) -> None:
     compare(
         f"{title}, against numpy.loadtxt",
-        lambda: import_data(paths[0].parent, options),
+        lambda: read(paths),
         lambda: [np.loadtxt(path, delimiter=",").shape for path in paths],
     )
 
@@ -99,7 +98,7 @@ def main(minutes: float = 60) -> None:
         compare_csv("1 CSV file of 100 s", [write_csv(folder / "long.csv", 100, 10)])
         batch = write_batch(folder / "batch", 200)
         compare_csv("200 CSV files of 2 to 5 s, one by one", batch)
-        compare_import("The same as a folder, to an event set", batch)
+        compare_csv("The same as a folder, to an event set", batch, as_a_folder)
         for length in (minutes / 10, minutes):
             path = write_flac(folder / "house.flac", length)
             title = f"{length:g} min of 16 kHz FLAC, against decoding"

@@ -7,15 +7,11 @@ import numpy as np
 from playwright.sync_api import expect
 
 from nilm_models.recordings import load_data
-from tests.support.browser import sign_up
+from tests.support.browser import press, sign_up, upload
 from tests.support.lab import aggregate, lab_files
 from tests.support.needs import real_data
 
 expect.set_options(timeout=120_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def drop(page, path):
@@ -28,17 +24,6 @@ def drop(page, path):
             "Input.dispatchDragEvent", {"type": kind, "x": place["x"] + 9, "y": place["y"] + 9, "data": data}
         )
     page.get_by_role("button", name="Clear").wait_for()
-
-
-def choose(page, path):
-    page.get_by_label("Choose files").set_input_files(path)
-
-
-def upload(page, site, path, slug, bring=choose):
-    page.goto(f"{site.url}/datasets/new/")
-    bring(page, path)
-    page.get_by_label("Short name").fill(slug)
-    press(page, "Upload")
 
 
 def publish_and_score(page, site, path, slug):

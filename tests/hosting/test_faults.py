@@ -138,9 +138,8 @@ def running_child(cluster, entry, attempt=1):
     """
     [(name,)] = wait_until(lambda: cluster.sql(held, entry["id"], attempt))
     [worker] = [each for each in cluster.workers if each.name == name]
-    return wait_until(lambda: [each for each in worker.process.children() if "torch" in str(each.cmdline())])[
-        0
-    ]
+    children = worker.process.children
+    return wait_until(lambda: [each for each in children() if "torch._dynamo" in each.cmdline()])[0]
 
 
 def test_cancelling_stops_the_computation_within_two_seconds(cluster):
@@ -156,9 +155,8 @@ def test_a_job_that_always_crashes_fails_with_the_reason(cluster):
         running_child(cluster, entry, attempt).kill()
     assert finished(cluster.api, entry)["state"] == "failed"
     error = ok(cluster.api.get(f"submissions/{entry['id']}/progress/"))["error"]
-    assert error.startswith(
-        f"It was given up after {MAX_CRASHES} crashes. The last time, its process was killed"
-    )
+    ending = f"its process was killed ({signal.strsignal(signal.SIGKILL)})"
+    assert error == f"It was given up after {MAX_CRASHES} crashes. The last time, {ending}."
 
 
 def test_under_faults_each_of_200_submissions_gets_the_undisturbed_result_once(cluster):

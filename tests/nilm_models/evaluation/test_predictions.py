@@ -53,9 +53,10 @@ def test_a_file_without_the_header_is_refused(plan, content):
         read_predictions(content, plan)
 
 
-def test_a_file_that_is_not_text_is_refused(plan):
+@pytest.mark.parametrize("content", [b"\x81\x8d\x90" * 5, bytes(range(256))])
+def test_a_file_that_is_not_text_is_refused(plan, content):
     with pytest.raises(InputError, match="not text"):
-        read_predictions(b"\x81\x8d\x90" * 5, plan)
+        read_predictions(content, plan)
 
 
 def test_a_label_that_its_comma_splits_is_not_read_in_part(plan):

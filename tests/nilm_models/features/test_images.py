@@ -98,13 +98,13 @@ def test_no_current_gives_finite_features(featuriser):
     assert np.isfinite(featuriser(load(amps=0))).all()
 
 
-@pytest.mark.parametrize("samples", [STRAIGHT_FROM, 128, 267])
+@pytest.mark.parametrize("samples", [STRAIGHT_FROM, 128, 256])
 def test_straight_lines_between_samples_draw_a_rectifiers_pulses_to_within_a_pixel(samples):
     def rectifier(samples):
         cycles = load(samples=samples, start=0.1)
         return replace(cycles, current=np.roll(cycles.current, samples // 16) ** 15)
 
-    images = [VIImage()(rectifier(each))[0, 0] > 0 for each in (samples // 16 * 16, 960)]
+    images = [VIImage()(rectifier(each))[0, 0] > 0 for each in (samples, 960)]
     for image, neighbour in (images, images[::-1]):
         assert binary_dilation(neighbour, np.ones((3, 3)))[image].all()
 
